@@ -1,0 +1,50 @@
+"""Which intrusion detector is better, at what threshold, at what cost, and how sure can you be?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from idseval.api.confusion import Confusion as Confusion
+    from idseval.api.confusion import confusion as confusion
+    from idseval.api.counts import counts as counts
+    from idseval.api.curve import Curve as Curve
+    from idseval.api.curve import curve as curve
+    from idseval.api.demo import demo as demo
+    from idseval.api.evaluate import evaluate as evaluate
+    from idseval.api.report import Report as Report
+    from idseval.api.report import load as load
+    from idseval.api.risk import lowest_risk as lowest_risk
+    from idseval.api.stream import Accumulator as Accumulator
+    from idseval.errors import InputError as InputError
+    from idseval.views.json import schema as schema
+
+__version__ = "0.1.0"
+
+# Each name is imported when it is first used, so that no caller pays for the others.
+_HOMES = {
+    "Accumulator": "api.stream",
+    "Confusion": "api.confusion",
+    "Curve": "api.curve",
+    "InputError": "errors",
+    "Report": "api.report",
+    "confusion": "api.confusion",
+    "counts": "api.counts",
+    "curve": "api.curve",
+    "demo": "api.demo",
+    "evaluate": "api.evaluate",
+    "load": "api.report",
+    "lowest_risk": "api.risk",
+    "schema": "views.json",
+}
+__all__ = list(_HOMES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'idseval' has no attribute {name!r}")
+        globals()[name] = value = getattr(import_module(f"idseval.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,3 @@
+from idseval.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Labels to classes, detectors to flows. The output is re-readable batches, one row a flow."""

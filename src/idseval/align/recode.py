@@ -1,0 +1,81 @@
+"""From each part's own codes to codes that mean the same in all parts."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from idseval.align.fields import BY, CLUSTER, ID, kind_of
+from idseval.align.scheme import MISSING
+from idseval.engine.base import Pieces
+from idseval.read.arrays import Coded, code_type
+
+NO_GROUP = "(missing)"
+MOST_POOLS = 10_000
+"""More clusters than this are pooled at random. A pool of independent units is one too."""
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The names of a column's groups, in order, and each raw value's place among them."""
+
+    names: list[str]
+    codes: dict[Any, int]
+
+    @property
+    def size(self) -> int:
+        return max(self.codes.values(), default=0) + 1
+
+
+def _group_name(raw: object) -> str:
+    if isinstance(raw, float):
+        return "" if math.isnan(raw) else str(int(raw) if raw.is_integer() else raw)
+    text = "" if raw is None else str(raw).strip()
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
+
+
+def groups_of(name: str, values: Iterable[Any]) -> Groups:
+    """Slices merge across letter case and keep blanks as a slice; other groups are ids, and blanks are gaps."""
+    is_slicing = kind_of(name) == BY
+    names = {raw: _group_name(raw) or NO_GROUP * is_slicing for raw in values}
+    fold = str.casefold if is_slicing else str
+    shown = {fold(text): text for text in sorted(set(names.values()) - {""}, key=lambda text: (text.casefold(), text))}
+    order = np.arange(len(shown))
+    if name == CLUSTER and len(shown) > MOST_POOLS:
+        order = np.random.default_rng(0).permutation(len(shown)) % MOST_POOLS
+    index = dict(zip(shown, order.tolist(), strict=True))
+    return Groups(list(shown.values()), {raw: index.get(fold(text), MISSING) for raw, text in names.items()})
+
+
+class Recoder:
+    """Holds, for each role that is coded, its raw values' codes."""
+
+    def __init__(self, codes: Mapping[str, dict[Any, int]], *, text_ids: bool) -> None:
+        self._codes = codes
+        self._types = {name: code_type(max(known.values(), default=0) + 1) for name, known in codes.items()}
+        self._text_ids = text_ids
+
+    def join(self, parts: list[Pieces]) -> Pieces:
+        """Consecutive parts as one, in common codes."""
+        return concatenate([{name: self._recode(name, piece) for name, piece in part.items()} for part in parts])
+
+    def _recode(self, name: str, piece: Any) -> Any:
+        if name == ID:
+            return piece.cast(pl.String) if self._text_ids else piece
+        if not isinstance(piece, Coded):
+            return piece
+        codes = self._codes[name]
+        table = [codes.get(value, MISSING) for value in piece.values]
+        narrow = self._types[name]
+        if table == list(range(len(table))):
+            return piece.codes.astype(narrow, copy=False)
+        return np.array(table, narrow).take(piece.codes)
+
+
+def concatenate(parts: list[Pieces]) -> Pieces:
+    if len(parts) == 1:
+        return parts[0]
+    return {name: (pl.concat if name == ID else np.concatenate)([part[name] for part in parts]) for name in parts[0]}

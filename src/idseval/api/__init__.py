@@ -1,0 +1,1 @@
+"""The public functions. They drive the layers, from reading to views."""

@@ -1,0 +1,228 @@
+"""`evaluate`: judge detectors against labelled flows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from idseval.align.batches import Aligned, align
+from idseval.align.columns import meaning_of
+from idseval.align.fields import CLUSTER, INCIDENT, PRED, PRICE, SCORE, TRUTH, WEIGHT, Missing, Plan, role
+from idseval.align.vocabulary import Meaning
+from idseval.api.delivery import Delivery
+from idseval.api.gather import Gatherer, cluster_sizes
+from idseval.api.options import KDD99, Cost, Judging, command_line, parse_classes, parse_cost, paths_among
+from idseval.api.plan import Planner, expected_columns, find_truth
+from idseval.api.report import Report
+from idseval.api.thresholds import parse_thresholds
+from idseval.engine.base import Engine
+from idseval.engine.choose import open_engine
+from idseval.errors import InputError, listing, quote
+from idseval.metrics.cost import Network
+from idseval.metrics.points import Goal
+from idseval.read.columnar import dask_client
+from idseval.read.table import Table, open_table
+from idseval.results.assemble import assemble
+from idseval.results.evidence import Terms
+from idseval.results.model import Finding, Rows, Settings
+from idseval.typedefs import Label
+
+# Without scores nothing is read twice, so memory can stay flat at any size.
+_HELD_FOR_COUNTS = 64 << 20
+
+
+def evaluate(
+    data: Any,
+    *,
+    truth: str | None = None,
+    pred: Any = None,
+    score: Any = None,
+    class_scores: Any = None,
+    id: str | None = None,
+    category: str | None = None,
+    attack_id: str | None = None,
+    benign: Any = None,
+    positive: Any = None,
+    classes: Any = None,
+    cost: Any = None,
+    threshold: Any = None,
+    tune_on: Any = None,
+    base_rate: float | None = None,
+    flows_per_day: float | None = None,
+    by: Any = None,
+    cluster: str | None = None,
+    weight: str | None = None,
+    missing: Missing = "error",
+    time_format: str | None = None,
+    max_fpr: float = 0.01,
+    beta: float = 2.0,
+    resamples: int = 2_000,
+    seed: int = 0,
+    require: Any = None,
+    no_worse_than: Any = None,
+    memory: int | str | None = None,
+    scheduler: Any = None,
+    json: Any = None,
+    html: Any = None,
+) -> Report:
+    """Judge one or more detectors against the truth in `data`: paths, globs, or a frame.
+
+    The keywords are the options of `idseval evaluate`. `pred` and `score` take a source, a list of sources
+    or `{name: source}`; a source is a column's name, a one-column file, "FILE:COLUMN" or a column in memory.
+    """
+    command = command_line(evaluate, data, dict(locals()))
+    if missing not in ("error", "drop", "unflagged"):
+        raise InputError(f"--missing {quote(missing)} is not one of error, drop and unflagged.")
+    delivery = Delivery.prepare(require, no_worse_than, json, html)
+    judging = Judging(parse_cost(cost), Network.checked(base_rate, flows_per_day), max_fpr, beta, resamples, seed)
+    if classes is None and isinstance(cost, str) and cost.lower() == KDD99:
+        classes = KDD99
+    meaning = replace(meaning_of(benign, positive), classes=parse_classes(classes))
+
+    def plan_run(source: Any) -> _Run:
+        planner = Planner(open_table(source, expected_columns(truth, pred, score, id)), id, time_format)
+        planner.use(TRUTH, find_truth(planner.main, truth, category), title="truth")
+        planner.use_detectors(pred, score, class_scores)
+        planner.use_column(WEIGHT, weight, "amount", "weight")
+        for error, column in judging.cost.columns.items():
+            planner.use_column(role(PRICE, error), column, "amount", f"price of {error}")
+        return _Run(planner, judging, meaning, missing)
+
+    run = plan_run(data)
+    planner = run.planner
+    planner.use_groups(CLUSTER, cluster, "cluster")
+    planner.use_groups(INCIDENT, attack_id or planner.main.get("attack_id"), "attack id")
+    slicings = planner.use_slicings(by)
+    tuning = None if tune_on is None else plan_run(tune_on)
+    inputs = [*run.paths, *(tuning.paths if tuning else ()), *paths_among(cost, classes)]
+    delivery.protect(inputs)
+
+    most_held = None if run.scored or class_scores or id else _HELD_FOR_COUNTS
+    with open_engine(memory, scheduler or dask_client(data), most_held=most_held) as engine:
+        rules = run.rules(threshold, tuned=tuning is not None)
+        tuned = {} if tuning is None else tuning.choose_thresholds(rules, run, engine)
+        aligned = align(run.plan(), engine)
+        terms = judging.terms(_benign_labels(aligned), cluster_sizes(aligned, engine))
+        _check_terms(terms, aligned, planner.detectors)
+        gatherer = Gatherer(aligned, engine, terms, planner.detectors, run.scored, slicings)
+        evidence, pairings = gatherer.gather(rules, tuned, planner.class_scores)
+
+    table, benign_labels = planner.main, _benign_labels(aligned)
+    rows = Rows(aligned.rows_read, aligned.account.evaluated, dict(sorted(aligned.account.left_out.items())))
+    settings = Settings(
+        [reader.name for reader in table.readers],
+        table.preset.name if table.preset else None,
+        planner.taken,
+        benign_labels,
+        judging.cost.setting(benign_labels),
+        max_fpr if run.scored else None,
+        resamples,
+        seed,
+        command,
+    )
+    notes = list(_notes(aligned, table, weighted=weight is not None, missing=missing))
+    return delivery.deliver(assemble(evidence, pairings, terms, rows, settings, notes), inputs)
+
+
+@dataclass(frozen=True)
+class _Run:
+    """The columns of one body of rows, and how to read them."""
+
+    planner: Planner
+    judging: Judging
+    meaning: Meaning
+    missing: Missing
+
+    @property
+    def paths(self) -> list[Any]:
+        return [path for source in self.planner.sources() for path in source.table.paths]
+
+    def _having(self, kind: str) -> list[str]:
+        roles = {name for source in self.planner.sources() for name in source.fields}
+        return [name for name in self.planner.detectors if role(kind, name) in roles]
+
+    @property
+    def scored(self) -> list[str]:
+        return self._having(SCORE)
+
+    def plan(self) -> Plan:
+        planner, cost, meaning = self.planner, self.judging.cost, self.meaning
+        if preset := planner.main.preset:
+            meaning = replace(meaning, relabel=preset.relabel, from_preset=True)
+        risks = {name: cost.matrix.over(labels) for name, labels in planner.class_scores.items() if cost.matrix}
+        return Plan(planner.sources(), meaning, self.missing, planner.class_scores, risks, _row_prices(cost))
+
+    def rules(self, threshold: Any, *, tuned: bool) -> dict[str, float | Goal]:
+        """A detector that has predictions as well as scores keeps its predictions."""
+        to_cut = [name for name in self.scored if name not in self._having(PRED)]
+        prices = self.judging.cost.prices()
+        rules = parse_thresholds(threshold, to_cut, prices, self.judging.network)
+        if tuned:
+            rules = dict.fromkeys(to_cut, Goal.parse("cost" if prices else "f1", prices, self.judging.network)) | rules
+            if not any(isinstance(rule, Goal) for rule in rules.values()):
+                raise InputError("--tune-on chooses thresholds for scores by a rule, and here there is none to choose.")
+        return rules
+
+    def choose_thresholds(self, rules: dict[str, float | Goal], evaluated: "_Run", engine: Engine) -> dict[str, float]:
+        if len(self.planner.sources()) > 1:
+            raise InputError(
+                "--tune-on needs the scores as columns of its own file, under the same names as in the data."
+            )
+        if shared := {path.resolve() for path in self.paths} & {path.resolve() for path in evaluated.paths}:
+            raise InputError(f"--tune-on reads {shared.pop().name}, which is also evaluated. Tune on other rows.")
+        aligned = align(self.plan(), engine)
+        aligned.scheme.attack_mask("a score")
+        gatherer = Gatherer(
+            aligned, engine, self.judging.terms(_benign_labels(aligned)), self.planner.detectors, self.scored
+        )
+        return {name: gatherer.choose(name, rule) for name, rule in rules.items() if isinstance(rule, Goal)}
+
+
+def _row_prices(cost: Cost) -> tuple[float | None, float | None] | None:
+    fp, fn = (None if error in cost.columns else cost.outcomes.get(error) for error in ("fp", "fn"))
+    return (fp, fn) if cost.columns else None
+
+
+def _benign_labels(aligned: Aligned) -> list[Label]:
+    scheme = aligned.scheme
+    return (
+        []
+        if scheme.is_attack is None
+        else [label for label, own in zip(scheme.labels, scheme.is_attack, strict=True) if not own]
+    )
+
+
+def _check_terms(terms: Terms, aligned: Aligned, detectors: list[str]) -> None:
+    scheme = aligned.scheme
+    if terms.prices is not None or terms.projects:
+        scheme.attack_mask("--cost" if terms.prices else "a projection")
+    if terms.matrix and terms.prices is None and not scheme.names_classes:
+        raise InputError(
+            f"the cost matrix prices the classes {listing(terms.matrix.labels)}, but {listing(detectors)} can only "
+            "say attack or benign. Give two prices instead, such as --cost fp=10,fn=1."
+        )
+
+
+def _notes(aligned: Aligned, table: Table, *, weighted: bool, missing: Missing) -> Iterator[Finding]:
+    if table.preset and table.preset.note:
+        yield Finding("preset", table.preset.note)
+    for message in aligned.passed_over:
+        yield Finding("extra_ids", f"{message} They were passed over.")
+    for name in sorted(aligned.scheme.other_names):
+        yield Finding(
+            "other_class_names",
+            f"{name} names none of the truth's attacks, so only attack against benign is judged. Map both with --classes.",
+            name,
+        )
+    for column, gaps in aligned.account.gaps.items():
+        kind, _, name = column.partition("\x1f")
+        if missing == "unflagged" and kind in (PRED, SCORE):
+            yield Finding(
+                "unflagged",
+                f"{name} has no output for {gaps:,} of the flows; they count as not flagged.",
+                name,
+            )
+    if weighted:
+        yield Finding(
+            "weights",
+            "A weight of k counts as k independent copies of its row, in intervals too. For sampling weights, also give --cluster a column of row ids.",
+        )

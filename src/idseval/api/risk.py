@@ -1,0 +1,23 @@
+"""The decision with the lowest expected cost."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from idseval.align.settle import lowest_risk as choose_columns
+from idseval.api.options import parse_cost
+from idseval.errors import InputError
+from idseval.typedefs import Array
+
+
+def lowest_risk(probabilities: Any, labels: Sequence[Any], cost: Any) -> Array:
+    """For each row of class probabilities, whose columns follow `labels`, the label that is cheapest to
+    predict. `cost` is "kdd99", a path, or `{actual: {predicted: price}}`.
+    """
+    table, matrix = np.asarray(probabilities, np.float64), parse_cost(cost).matrix
+    if matrix is None:
+        raise InputError("lowest_risk needs a cost matrix: 'kdd99', a path, or {actual: {predicted: price}}.")
+    if table.ndim != 2 or table.shape[1] != len(labels) or not (np.isfinite(table) & (table >= 0)).all():
+        raise InputError(f"probabilities must be numbers of 0 or more, in one column for each of {len(labels)} labels.")
+    return np.asarray(labels)[choose_columns(table, matrix.over(list(labels)))]

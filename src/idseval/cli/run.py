@@ -1,0 +1,94 @@
+"""Run a public function as a command: progress, output and exit status."""
+
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+
+import idseval
+from idseval.engine.progress import listener
+from idseval.errors import InputError
+
+REQUIREMENT_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+_QUIET_SECONDS = 1.0
+_SECONDS_BETWEEN_LINES = 10.0
+_WIDTH_IN_FILES = 120
+
+
+def run(function: str, *arguments: Any, **options: Any) -> None:
+    """Call `idseval.<function>` and show its report."""
+    json_only = options.get("json") == "-"
+    try:
+        with _progress():
+            report = getattr(idseval, function)(*arguments, **(options | ({"json": None} if json_only else {})))
+    except InputError as error:
+        raise _stop(str(error), BAD_INPUT) from None
+    except MemoryError:
+        raise _stop("out of memory, so there is no result. Set a lower bound with --memory.", BAD_INPUT) from None
+    except KeyboardInterrupt:
+        raise _stop("interrupted, so there is no result.", INTERRUPTED) from None
+    if json_only:
+        sys.stdout.buffer.write(report.render(".json"))
+    else:
+        _show(report, [path for name in ("json", "html") if (path := options.get(name))])
+    if not report.passed:
+        failed = dict.fromkeys(own.text for own in report.result.requirements if not own.passed)
+        raise _stop(f"not met: {', '.join(failed)}", REQUIREMENT_FAILED)
+
+
+def _show(report: Any, written: list[str]) -> None:
+    from rich.console import Console
+
+    from idseval.views.terminal.parts import plain
+
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    console = Console(width=None if sys.stdout.isatty() else _WIDTH_IN_FILES, highlight=False)
+    console.print(report)
+    for path in written:
+        console.print(plain(f"Wrote {path}"), soft_wrap=True)
+
+
+def _stop(message: str, status: int) -> typer.Exit:
+    from idseval.views.text import printable
+
+    print(f"idseval: {printable(message)}", file=sys.stderr)
+    return typer.Exit(status)
+
+
+@contextmanager
+def _progress() -> Iterator[None]:
+    """Say on standard error what is going on, but only once the work has turned out to be long."""
+    latest, finished, began = ["Starting"], threading.Event(), time.monotonic()
+
+    def listen(step: str, done: int, total: int | None) -> None:
+        latest[0] = step + (f", part {done} of {total}" if total and total > 1 else f", part {done}" * (done > 1))
+
+    def line() -> str:
+        from idseval.views.text import printable
+
+        return f"{printable(latest[0])} ({time.monotonic() - began:.0f} s)"
+
+    def report() -> None:
+        if not sys.stderr.isatty():
+            while not finished.wait(_SECONDS_BETWEEN_LINES):
+                print(line(), file=sys.stderr)
+        elif not finished.wait(_QUIET_SECONDS):
+            from rich.console import Console
+            from rich.text import Text
+
+            with Console(stderr=True).status(Text(line())) as status:
+                while not finished.wait(0.25):
+                    status.update(Text(line()))
+
+    reporter, token = threading.Thread(target=report, daemon=True), listener.set(listen)
+    reporter.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        reporter.join()
+        listener.reset(token)

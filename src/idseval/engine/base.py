@@ -1,0 +1,59 @@
+"""What the layers above ask of an engine: run tasks, and keep their bulky output for later tasks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sized
+from typing import Any, TypeAlias, TypeVar
+
+from idseval.engine.progress import tracked
+from idseval.engine.threads import CORES
+
+Note = TypeVar("Note")
+Pieces: TypeAlias = dict[Any, Any]
+Job: TypeAlias = tuple[Any, ...]
+
+_MOST_BATCH_ROWS = 16_000_000
+
+
+class Stored(ABC):
+    """A task's pieces, wherever they are kept. In a job, alone or in lists, it stands for those pieces."""
+
+    @abstractmethod
+    def pick(self, *keys: Hashable) -> "Stored":
+        """Only these pieces, so that the rest is never loaded or sent. Absent keys are passed over."""
+
+
+class Engine(ABC):
+    """Runs tasks within `memory` bytes. Results come in the order of the jobs."""
+
+    memory: int
+    remote = False
+
+    @abstractmethod
+    def _run(self, task: Callable[..., tuple[Pieces, Note]], jobs: Iterable[Job]) -> Iterator[tuple[Stored, Note]]: ...
+
+    def make(
+        self, task: Callable[..., tuple[Pieces, Note]], jobs: Iterable[Job], step: str
+    ) -> Iterator[tuple[Stored, Note]]:
+        """Run a task that returns bulky pieces, which are stored, and a small note, which comes back."""
+        return tracked(self._run(task, jobs), step, len(jobs) if isinstance(jobs, Sized) else None)
+
+    def map(self, task: Callable[..., Note], jobs: list[Job], step: str) -> Iterator[Note]:
+        """Run a task whose whole result is small."""
+        return (note for _, note in self.make(_note_only, [(task, *job) for job in jobs], step))
+
+    def batch_rows(self, bytes_per_row: int) -> int:
+        """How many rows a task may take, if it needs this much working memory for each."""
+        return max(1, min(_MOST_BATCH_ROWS, self.memory // 2 // CORES // bytes_per_row))
+
+
+def _note_only(task: Callable[..., Note], *arguments: Any) -> tuple[Pieces, Note]:
+    return {}, task(*arguments)
+
+
+def replace_stored(argument: Any, by: Callable[[Any], Any]) -> Any:
+    """Apply `by` to each `Stored` in an argument of a job."""
+    if isinstance(argument, Stored):
+        return by(argument)
+    if type(argument) is list:
+        return [replace_stored(item, by) for item in argument]
+    return argument

@@ -1,0 +1,1 @@
+"""Metrics and costs: pure functions of tallies."""

@@ -1,0 +1,1 @@
+"""Files, frames and logs to typed columns."""

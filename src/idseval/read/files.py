@@ -1,0 +1,195 @@
+"""Paths to streams of bytes: globs, standard input, compression, and files that hold no table at all."""
+
+import atexit
+import bz2
+import codecs
+import glob
+import io
+import lzma
+import os
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from isal import igzip, isal_zlib
+
+from idseval import limits
+from idseval.errors import InputError
+
+_HEAD_BYTES = 1 << 17
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": igzip.open,
+    b"BZh9": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_DAMAGE = (EOFError, OSError, zlib.error, isal_zlib.error, lzma.LZMAError)
+
+
+@dataclass(frozen=True)
+class File:
+    """A file that can be read more than once. `name` is what the user called it."""
+
+    path: Path
+    name: str
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether its bytes on disk are the bytes that `open` gives, so that a reader can seek."""
+        with self.open() as stream:
+            return isinstance(getattr(stream, "raw", None), io.FileIO)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The content, decompressed, with UTF-16 as UTF-8. Damage becomes an `InputError`."""
+        with ExitStack() as stack:
+            try:
+                stream: Any = stack.enter_context(self.path.open("rb"))
+            except OSError as error:
+                raise InputError(f"cannot read {self.name}: {error.strerror}.") from None
+            try:
+                for magic, decompress in _DECOMPRESSORS.items():
+                    if stream.peek(8).startswith(magic):
+                        stream = stack.enter_context(decompress(stream))
+                if stream.peek(2).startswith(_UTF16_MARKS):
+                    stream = io.BufferedReader(_AsUtf8(io.TextIOWrapper(stream, "utf-16", "replace", "")))
+                yield stream
+            except _DAMAGE as error:
+                raise InputError(f"{self.name} is truncated or damaged ({error}). Copy it again.") from None
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first bytes of the content."""
+        with self.open() as stream:
+            head = stream.read(_HEAD_BYTES)
+            if len(head) >= _HEAD_BYTES and head.count(b"\n") < 20:
+                head += stream.read(limits.LINE_BYTES)
+        if head.startswith(b"version https://git-lfs"):
+            raise InputError(f"{self.name} is a Git LFS pointer, not the data. Fetch it with `git lfs pull`.")
+        return head
+
+    def blocks(self, size: int, quote: str = "", skip_lines: int = 0) -> Iterator["Block"]:
+        """The content in blocks of whole lines, never cut inside a quoted field."""
+        line_end = b"\r" if b"\n" not in self.head and b"\r" in self.head else b"\n"
+        with self.open() as stream:
+            start = len(codecs.BOM_UTF8) * self.head.startswith(codecs.BOM_UTF8)
+            start += sum(map(len, self.head[start:].splitlines(keepends=True)[:skip_lines]))
+            stream.read(start)
+            line = skip_lines + 1
+            while data := stream.read(size):
+                data += _rest_of_line(stream, line_end)
+                if quote and quote.encode() in data and count_byte(data, quote) % 2:
+                    data += _rest_of_field(stream, line_end, quote.encode())
+                lines = count_byte(data, line_end.decode())
+                self._check_line_length(data, line, line_end)
+                yield Block(self, start, len(data), line, lines + (not data.endswith(line_end)), data)
+                start, line = start + len(data), line + lines
+
+    def _check_line_length(self, data: bytes, line: int, line_end: bytes) -> None:
+        start = 0
+        while len(data) - start > limits.LINE_BYTES:
+            end = data.rfind(line_end, start, start + limits.LINE_BYTES + 1)
+            if end < 0:
+                raise too_long(self.name, line + data.count(line_end, 0, start))
+            start = end + 1
+
+
+def too_long(name: str, line: int) -> InputError:
+    return InputError(
+        f"{name}, line {line} is longer than the limit of {limits.LINE_BYTES >> 20} MiB. "
+        "Give a table with one flow a line."
+    )
+
+
+@dataclass(frozen=True)
+class Block:
+    """Whole lines of a file. Without its `data` it is small enough to send, and reads them again."""
+
+    file: File
+    start: int
+    size: int
+    first_line: int
+    lines: int
+    data: bytes | None
+
+    def read(self) -> bytes:
+        if self.data is not None:
+            return self.data
+        with self.file.open() as stream:
+            stream.seek(self.start)
+            return stream.read(self.size)
+
+
+class _AsUtf8(io.RawIOBase):
+    """A text stream as UTF-8 bytes."""
+
+    def __init__(self, text: IO[str]) -> None:
+        self._text = text
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._text.read(len(buffer) // 4).encode()  # a character takes four bytes at most
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _rest_of_line(stream: IO[bytes], line_end: bytes) -> bytes:
+    if line_end == b"\n":
+        return stream.readline(limits.LINE_BYTES + 1)
+    rest = bytearray()
+    while len(rest) <= limits.LINE_BYTES and not rest.endswith(line_end) and (byte := stream.read(1)):
+        rest += byte
+    return bytes(rest)
+
+
+def _rest_of_field(stream: IO[bytes], line_end: bytes, quote: bytes) -> bytes:
+    rest, quotes = bytearray(), 1
+    while quotes % 2 and len(rest) <= limits.LINE_BYTES and (line := _rest_of_line(stream, line_end)):
+        rest += line
+        quotes += line.count(quote)
+    return bytes(rest)
+
+
+def count_byte(data: bytes, character: str) -> int:
+    """Like `bytes.count`, but several times faster and without the interpreter lock."""
+    values, step = np.frombuffer(data, np.uint8), 1 << 18
+    return sum(int(np.count_nonzero(values[at : at + step] == ord(character))) for at in range(0, len(data), step))
+
+
+def spool(content: IO[bytes], name: str) -> File:
+    """Keep a stream that can be read only once in a temporary file, until the process ends."""
+    with tempfile.NamedTemporaryFile(prefix="idseval-", delete=False) as copy:
+        atexit.register(Path(copy.name).unlink, missing_ok=True)
+        shutil.copyfileobj(content, copy)
+    return File(Path(copy.name), name)
+
+
+def find_files(pattern: str | os.PathLike[str]) -> list[File]:
+    """The files that a path, a glob, a folder of Parquet files or `-` stands for."""
+    name = os.fspath(pattern)
+    if name == "-":
+        return [spool(sys.stdin.buffer, "standard input")]
+    path = Path(name).expanduser()
+    if os.path.isdir(path):  # noqa: PTH112 (Path's own tests raise on a name that is too long)
+        if not (parts := sorted(path.rglob("*.parquet"))):
+            raise InputError(f"{name} is a folder. Name its files, for example '{path / '*.csv'}'.")
+        return [File(part.absolute(), str(part)) for part in parts]
+    if os.path.isfile(path):  # noqa: PTH113
+        return [File(path.absolute(), name)]
+    if os.path.exists(path):  # noqa: PTH110
+        with path.open("rb") as pipe:
+            return [spool(pipe, name)]
+    matches = sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
+    if not (found := [File(Path(match).absolute(), match) for match in matches if Path(match).is_file()]):
+        raise InputError(f"{name}: no such file. Check the path, and the folder that you are in.")
+    return found

@@ -1,0 +1,1 @@
+"""scikit-learn's metric functions, on idseval's kernels."""

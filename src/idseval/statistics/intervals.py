@@ -1,0 +1,72 @@
+"""Intervals in closed form, and from resampled values."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from idseval.errors import InputError
+from idseval.metrics.binary import ratio
+from idseval.typedefs import Array
+
+LEVEL = 0.95
+_Z = 1.959963984540054
+
+
+class Interval(NamedTuple):
+    """A value with its confidence interval. All three are NaN where the value is undefined."""
+
+    value: float
+    low: float
+    high: float
+    method: str
+
+    @classmethod
+    def around(cls, value: Any, bounds: tuple[Any, Any], method: str) -> "Interval":
+        """Widened, if need be, to hold the value itself."""
+        if math.isnan(value):
+            return cls(math.nan, math.nan, math.nan, method)
+        return cls(float(value), float(min(bounds[0], value)), float(max(bounds[1], value)), method)
+
+
+def critical_value(level: float = LEVEL, freedom: float | None = None) -> float:
+    """The two-sided quantile of the normal distribution, or of Student's."""
+    if level == LEVEL and freedom is None:
+        return _Z  # spares the usual run the import of SciPy
+    if not 0 < level < 1:
+        raise InputError(f"the level must lie between 0 and 1, not {level}.")
+    from scipy.special import ndtri, stdtrit
+
+    return float(ndtri((1 + level) / 2) if freedom is None else stdtrit(freedom, (1 + level) / 2))
+
+
+def wilson(share: Any, trials: Any, critical: float = _Z) -> tuple[Any, Any]:
+    """Wilson's score interval for a proportion."""
+    pull = ratio(critical * critical, trials)
+    with np.errstate(invalid="ignore"):
+        half = np.sqrt(pull * np.maximum(share * (1 - share), 0) + pull * pull / 4)
+        return ((share + pull / 2 - half) / (1 + pull)).clip(0, 1), ((share + pull / 2 + half) / (1 + pull)).clip(0, 1)
+
+
+def score_interval(value: Any, variance: Any, units: Any, worth: float, critical: float = _Z) -> tuple[Any, Any]:
+    """Wilson's interval for any figure in [0, 1], at the number of trials that its variance is worth.
+
+    A variance from few units is too small just when the figure looks best, and is 0 when it is perfect. So
+    it is blended with that of one more typical unit, where each of the `units` is `worth` so many trials.
+    """
+    typical = ratio(0.5, units)
+    trials = ratio(value * (1 - value) + typical, variance + ratio(typical, worth * units))
+    return wilson(value, trials, critical)
+
+
+def percentiles(draws: Array, level: float = LEVEL) -> tuple[Any, Any]:
+    """The central interval of resampled values, which lie along the first axis."""
+    ordered = np.sort(draws, axis=0)
+    tail = min(int(len(draws) * (1 - level) / 2), len(draws) - 1)
+    return ordered[tail], ordered[-1 - tail]
+
+
+def check_resamples(resamples: int) -> int:
+    if not 100 <= resamples <= 1_000_000:
+        raise InputError(f"--resamples must lie between 100 and 1,000,000, not {resamples}.")
+    return resamples

@@ -1,0 +1,152 @@
+"""Resample tallies rather than rows.
+
+This is the Bayesian bootstrap: each row, or each cluster, gets an exponential weight. The weights in a cell
+add up to one gamma draw, so the work does not grow with the rows, and no class ever drops out of a resample.
+Half a typical unit is added to each outcome (Jeffreys' prior), so a perfect result keeps its uncertainty.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from idseval.engine.threads import in_parallel
+from idseval.metrics.binary import Counts, ratio
+from idseval.statistics.intervals import critical_value
+from idseval.tally.cells import Cells
+from idseval.typedefs import Array
+
+RESAMPLES = 2_000
+PRIOR = 0.5
+_MOST_EXACT_CELLS = 2_000
+_SKETCH_WIDTH = 1_000
+
+Term = tuple[Array, Array | float]
+"""For each cell, the total that it adds to, and with what factor."""
+
+
+def effective_units(sizes: Array) -> float:
+    """How many equal clusters these are worth (Kish)."""
+    return float(np.nan_to_num(ratio(sizes.sum() ** 2, (sizes * sizes).sum())))
+
+
+@dataclass(frozen=True, eq=False)
+class Sampler:
+    """`cluster_sizes` holds the benign and the attack weight of each cluster, where rows are clustered."""
+
+    resamples: int = RESAMPLES
+    seed: int = 0
+    cluster_sizes: Array | None = None
+
+    @property
+    def method(self) -> str:
+        return "bootstrap" if self.cluster_sizes is None else "cluster bootstrap"
+
+    def random(self, stream: int = 0) -> "np.random.Generator":
+        """A new generator each time, so that no interval depends on which others were asked for."""
+        return np.random.default_rng([self.seed, stream])
+
+    @cached_property
+    def _cluster_weights(self) -> Array:
+        """One weight for each resample and cluster. With few clusters they vary more, as Student's t does."""
+        assert self.cluster_sizes is not None
+        shapes = []
+        for sizes in self.cluster_sizes:
+            count = max(np.count_nonzero(sizes), 2)
+            narrowing = (critical_value() / critical_value(freedom=max(effective_units(sizes) - 1, 1))) ** 2
+            shapes.append(max(((count - 1) * narrowing - 1) / count, 0.05))
+        shape = np.where(self.cluster_sizes[1] > 0, shapes[1], shapes[0])
+        weights = np.empty((self.resamples, len(shape)))
+
+        def fill(half: int) -> None:
+            rows = weights[half::2]
+            rows[:] = self.random(100 + half).standard_gamma(shape, rows.shape) / shape
+
+        in_parallel(fill, range(2))
+        return weights
+
+    def totals(self, cells: Cells, terms: Sequence[Term], width: int, stream: int = 0) -> Array:
+        """Resampled totals, one row a resample."""
+
+        def loadings(unit: Array, units: int, amount: Array) -> Array:
+            sums = sum(np.bincount(unit * width + at, amount * factor, units * width) for at, factor in terms)
+            return np.reshape(sums, (units, width))
+
+        random, count = self.random(stream), len(cells.index)
+        if self.cluster_sizes is not None:
+            weights, loads = self._cluster_weights, loadings(cells.keys[-1], cells.clusters, cells.amount)
+        elif count <= _MOST_EXACT_CELLS:
+            scale = cells.squares / cells.amount
+            weights = random.standard_gamma(cells.amount / scale, (self.resamples, count))
+            loads = loadings(np.arange(count), count, scale)
+        else:
+            # Totals of so many cells are normal; random signs let the cells share a few normal draws.
+            spread = np.sqrt(cells.squares) * random.choice([-1.0, 1.0], count)
+            noise = loadings(random.integers(_SKETCH_WIDTH, size=count), _SKETCH_WIDTH, spread)
+            centre = loadings(np.zeros(count, np.intp), 1, cells.amount)
+            return (centre + random.standard_normal((self.resamples, _SKETCH_WIDTH)) @ noise).clip(min=0)  # type: ignore[no-any-return]
+        return weights @ loads  # type: ignore[no-any-return]
+
+    def cells(self, cells: Cells, stream: int = 0) -> Array:
+        """Resamples of a small tally, whole and with no prior."""
+        shape = cells.shape[:-1]
+        return self.totals(cells, [(cells.index // cells.clusters, 1.0)], math.prod(shape), stream).reshape(-1, *shape)
+
+    def prior(self, sizes: Array, mass: float = PRIOR, stream: int = 0) -> Array:
+        """Resamples of the pseudo-counts for cells whose typical units have these sizes."""
+        return self.random(50 + stream).standard_gamma(mass, (self.resamples, *sizes.shape)) * sizes  # type: ignore[no-any-return]
+
+    def binary(self, cells: Cells, stream: int = 0, *, rescale: bool = True) -> Counts:
+        """Resamples of a tally by truth and flag. Rescaled ones hold as many rows as the tally."""
+        draws = self.cells(cells, stream) + self.prior(typical_sizes(cells), stream=stream)
+        return Counts.of(rescaled(draws, cells) if rescale else draws)
+
+
+def rescaled(draws: Array, cells: Cells) -> Array:
+    totals = draws.sum(axis=tuple(range(1, draws.ndim)), keepdims=True)
+    return draws * (cells.amount.sum() / totals)  # type: ignore[no-any-return]
+
+
+def typical_sizes(cells: Cells) -> Array:
+    """How much one more independent unit would add to each cell of a tally whose first axis is the truth.
+
+    That is a row, or a row's price. Among clusters it is what they add to that cell, and for a cell that is
+    still empty, a whole cluster: one more host could raise nothing but false alarms.
+    """
+    shape, truth = cells.shape[:-1], cells.keys[0]
+
+    def by_class(values: Array) -> Array:
+        return np.bincount(truth, values, shape[0]).reshape(-1, *[1] * (len(shape) - 1))
+
+    amount = by_class(cells.amount)
+    row = np.where(amount > 0, ratio(by_class(cells.squares), amount), 1.0)
+    if cells.clusters == 1:
+        return np.broadcast_to(row, shape)
+    classes = cells.regroup([truth], shape[:1])
+    cluster = np.bincount(classes.keys[0], classes.amount**2, shape[0]).reshape(amount.shape)
+    cluster = np.where(amount > 0, ratio(cluster, amount), 1.0)
+    squares = np.bincount(cells.index // cells.clusters, cells.amount**2, math.prod(shape)).reshape(shape)
+    return (squares + cluster * row) / (cells.dense() + row)  # type: ignore[no-any-return]
+
+
+def design_effects(cells: Cells) -> Array:
+    """For a tally by group and a yes or no: how many of each group's rows are worth one independent row."""
+    groups = cells.shape[0]
+    if cells.clusters == 1:
+        return np.ones(groups)
+    rows = cells.dense()
+    total = rows.sum(axis=1)
+    share = np.nan_to_num(ratio(rows[:, 1], total))
+    group, answer, cluster = cells.keys
+    units, unit = np.unique(group * cells.clusters + cluster, return_inverse=True)
+
+    def squares(values: Array) -> Array:
+        return np.bincount(units // cells.clusters, np.bincount(unit, values) ** 2, groups)
+
+    size = np.nan_to_num(ratio(squares(cells.amount), total), nan=1.0)
+    count = total / size
+    scatter = squares(cells.amount * (answer - share[group])) * count / np.maximum(count - 1, 1e-9)
+    effect = (scatter + size) / (total * share * (1 - share) + 1)
+    return np.where(count < 2, size, np.minimum(effect, total)).clip(min=1)

@@ -1,0 +1,96 @@
+"""Tests of a difference between two detectors."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from idseval.metrics.binary import Counts
+from idseval.statistics.intervals import Interval, critical_value, percentiles
+from idseval.statistics.ranks import Spread
+from idseval.statistics.sampler import Sampler, rescaled, typical_sizes
+from idseval.tally.cells import Cells
+from idseval.typedefs import Array
+
+_FEW_DRAWS = 10
+# Axes: truth, a's flag, b's flag. The outcomes in which only a is wrong:
+_ONLY_A_WRONG = np.array([[[0, 0], [1, 0]], [[0, 1], [0, 0]]])
+
+
+class Difference(NamedTuple):
+    """a minus b, with the two-sided p-value for no difference."""
+
+    interval: Interval
+    p: float
+    mid_p: float | None = None
+    z: float | None = None
+
+
+def mcnemar(only_a: float, only_b: float) -> tuple[float, float]:
+    """The exact and the mid-p value, from the rows on which just one detector errs."""
+    fewer, more = sorted((only_a, only_b))
+    if fewer == more:
+        return 1.0, 1.0
+    from scipy.special import betainc
+
+    at_most = float(betainc(more, fewer + 1, 0.5))
+    below = float(betainc(more + 1, fewer, 0.5)) if fewer else 0.0
+    return min(1.0, 2 * at_most), min(1.0, at_most + below)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """P-values corrected for their number, by Holm's method."""
+    order = np.argsort(p_values, kind="stable")
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return corrected.clip(max=1).tolist()  # type: ignore[no-any-return]
+
+
+def of_draws(value: float, one_way: Array, other_way: Array, method: str) -> Difference:
+    """From two sets of resampled differences, pushed opposite ways by the prior. The wider bound holds."""
+    lows, highs = zip(percentiles(one_way), percentiles(other_way), strict=True)
+    interval = Interval.around(value, (min(lows), max(highs)), method)
+    if not value or math.isnan(value):
+        return Difference(interval, 1.0)
+    return Difference(interval, min(1.0, 2 * max(_tail(draws * np.sign(value)) for draws in (one_way, other_way))))
+
+
+def _tail(draws: Array) -> float:
+    """The share of draws at or below 0. Beyond what they can resolve, it is extrapolated as a normal tail."""
+    crossing = np.count_nonzero(~(draws > 0))
+    counted = (crossing + 1) / (len(draws) + 1)
+    if crossing >= _FEW_DRAWS or not (spread := draws.std()) > 0:
+        return counted
+    return min(counted, max(crossing / len(draws), math.erfc(draws.mean() / spread / math.sqrt(2)) / 2))
+
+
+def paired_draws(cells: Cells, sampler: Sampler, *, rescale: bool = True) -> list[tuple[Counts, Counts]]:
+    """Resamples of a tally by truth and two flags, as a's and b's counts: once with pseudo-errors for a, and
+    once for b. At equal prices this gives McNemar's exact test.
+    """
+    draws, prior = sampler.cells(cells), sampler.prior(typical_sizes(cells))
+    both = (draws + prior * wrong for wrong in (_ONLY_A_WRONG, _ONLY_A_WRONG.transpose(0, 2, 1)))
+    scaled = (rescaled(joint, cells) if rescale else joint for joint in both)
+    return [(Counts.of(joint.sum(axis=3)), Counts.of(joint.sum(axis=2))) for joint in scaled]
+
+
+def of_areas(value: float, spread: Spread, metric: int, a: int, b: int) -> Difference:
+    """DeLong's test, and its like for average precision and for clusters."""
+    if math.isnan(value):
+        return Difference(Interval.around(value, (0, 0), spread.method(metric)), 1.0)
+    covariance = spread.covariance[metric]
+    own = covariance[a, a] + covariance[b, b]
+    variance = own - 2 * covariance[a, b]
+    if variance <= 1e-12 * own:  # no row tells them apart differently from any other; one more could
+        variance = (0.5 / spread.units[metric]) ** 2
+    error = math.sqrt(variance)
+    if spread.freedom is None:
+        p = math.erfc(abs(value) / error / math.sqrt(2))
+    else:
+        from scipy.special import stdtr
+
+        p = 2 * float(stdtr(spread.freedom, -abs(value) / error))
+    half = critical_value(freedom=spread.freedom) * error
+    interval = Interval.around(value, (max(value - half, -1), min(value + half, 1)), spread.method(metric))
+    return Difference(interval, p, z=value / error)

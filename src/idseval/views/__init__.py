@@ -1,0 +1,1 @@
+"""Terminal, JSON and HTML. Every view is drawn from a result and computes nothing."""

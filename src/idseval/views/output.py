@@ -1,0 +1,39 @@
+"""Write files whole or not at all, and never over an input."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from idseval.errors import InputError
+
+
+def check_target(target: Path, inputs: Iterable[Path]) -> None:
+    """Refuse a path that cannot or must not be written."""
+    if target.is_dir():
+        raise InputError(f"cannot write {target}: it is a folder. Give a file's name.")
+    if not target.parent.is_dir():
+        raise InputError(f"cannot write {target}: the folder {target.parent} does not exist.")
+    if target.is_file() and any(path.exists() and target.samefile(path) for path in inputs):
+        raise InputError(f"{target} is an input of this run, and writing would overwrite it. Choose another name.")
+
+
+def write_all(contents: Mapping[Path, bytes]) -> None:
+    """Write each file beside its place, and move them all in only when all are whole."""
+    drafts: dict[Path, Path] = {}
+    try:
+        for target, content in contents.items():
+            if target.exists() and not target.is_file():  # a pipe or a device must not be replaced
+                target.write_bytes(content)
+                continue
+            place = target.resolve()
+            draft = drafts[place] = place.with_name(f".idseval-{os.getpid()}-{len(drafts)}.part")
+            draft.write_bytes(content)
+            if place.exists():
+                draft.chmod(place.stat().st_mode)
+        for target, draft in drafts.items():
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"cannot write {target}: {error.strerror}.") from None
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,35 @@
+"""A result in the terminal: the verdict and the findings first, then the figures behind them."""
+
+import io
+
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+
+from idseval.results.model import Result
+from idseval.views.terminal import comparisons, detectors, summary
+
+_SECTIONS = (
+    summary.verdict,
+    summary.findings,
+    detectors.matrices,
+    detectors.metrics,
+    detectors.classes,
+    detectors.attacks,
+    detectors.thresholds,
+    detectors.projections,
+    detectors.slices,
+    comparisons.differences,
+    comparisons.cost_ranges,
+    summary.requirements,
+    summary.sources,
+)
+
+
+def draw(result: Result) -> RenderableType:
+    return Group(*(Padding(part, (0, 0, 1, 0), expand=False) for section in _SECTIONS for part in section(result)))
+
+
+def as_text(result: Result) -> str:
+    text = io.StringIO()
+    Console(file=text, width=110, force_jupyter=False).print(draw(result))
+    return text.getvalue()

@@ -1,0 +1,56 @@
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from typer.testing import CliRunner
+
+from idseval.cli.commands import app
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of published data sets."""
+    if not (folder := os.environ.get("IDSEVAL_DATA")):
+        pytest.skip("set IDSEVAL_DATA to the folder of published data sets")
+    return Path(folder)
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status in (0, 1), self.err
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+
+@pytest.fixture
+def cli():
+    """Run a command in this process. A traceback fails the test."""
+
+    def run(*arguments, stdin=None):
+        ran = CliRunner().invoke(app, list(map(str, arguments)), input=stdin, catch_exceptions=False)
+        return Ran(ran.exit_code, ran.stdout, ran.stderr)
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text or bytes to a new file, and give its path."""
+
+    def write_file(content, name="data.csv"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write_file
