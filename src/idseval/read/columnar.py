@@ -88,7 +88,7 @@ class LazyReader:
 
     def shards(self, wanted: Mapping[str, Kind], portion: Portion) -> Iterator[Shard]:
         start = 0
-        query = self.query.select(pl.nth(self.columns.index(column) for column in wanted))
+        query = self.query.select(pl.nth([self.columns.index(column) for column in wanted]))
         for frame in query.collect_batches(chunk_size=portion.rows):
             yield partial(Chunk, frame, self.name, start, _FROM_ZERO)
             start += len(frame)

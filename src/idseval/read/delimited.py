@@ -137,7 +137,7 @@ class DelimitedReader:
             encoding="utf8" if data.isascii() else "utf8-lossy",
         )
         try:
-            return rows.select(pl.nth(self.columns.index(column) for column in types)).collect()
+            return rows.select(pl.nth([self.columns.index(column) for column in types])).collect()
         except pl.exceptions.PolarsError:
             return None
 
