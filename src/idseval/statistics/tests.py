@@ -53,7 +53,7 @@ def of_draws(value: float, one_way: Array, other_way: Array, method: str) -> Dif
     interval = Interval.around(value, (min(lows), max(highs)), method)
     if not value or math.isnan(value):
         return Difference(interval, 1.0)
-    return Difference(interval, min(1.0, 2 * max(_tail(draws * np.sign(value)) for draws in (one_way, other_way))))
+    return Difference(interval, float(min(1.0, 2 * max(_tail(draws * np.sign(value)) for draws in (one_way, other_way)))))
 
 
 def _tail(draws: Array) -> float:
