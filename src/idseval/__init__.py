@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from idseval.api.audit import audit as audit
+    from idseval.api.baseline import baseline as baseline
     from idseval.api.confusion import Confusion as Confusion
     from idseval.api.confusion import confusion as confusion
     from idseval.api.counts import counts as counts
@@ -27,6 +29,8 @@ _HOMES = {
     "Curve": "api.curve",
     "InputError": "errors",
     "Report": "api.report",
+    "audit": "api.audit",
+    "baseline": "api.baseline",
     "confusion": "api.confusion",
     "counts": "api.counts",
     "curve": "api.curve",

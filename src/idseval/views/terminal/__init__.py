@@ -6,11 +6,12 @@ from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 
 from idseval.results.model import Result
-from idseval.views.terminal import comparisons, detectors, summary
+from idseval.views.terminal import comparisons, detectors, research, summary
 
 _SECTIONS = (
     summary.verdict,
     summary.findings,
+    research.audit,
     detectors.matrices,
     detectors.metrics,
     detectors.classes,
@@ -20,6 +21,7 @@ _SECTIONS = (
     detectors.slices,
     comparisons.differences,
     comparisons.cost_ranges,
+    research.baseline,
     summary.requirements,
     summary.sources,
 )
