@@ -200,4 +200,4 @@ def _index(columns: list[Vocabulary], benign: set[Label], meaning: Meaning) -> t
     same.sort(key=lambda key: (key not in columns[0].keys, key == 0))
     keys = [key for key in keys if key not in same[1:]]
     index = {key: at for at, key in enumerate(keys)}
-    return [spelling[key] for key in keys], index | dict.fromkeys(same[1:], index[same[0]])
+    return [spelling[key] for key in keys], index | {key: index[first] for first in same[:1] for key in same}

@@ -185,7 +185,7 @@ def confusion(
     actual, guessed = as_labels(truth, "truth"), as_labels(predicted, "predicted")
     amounts = None if weights is None else as_weights(weights)
     check_aligned({"truth": truth, "predicted": predicted, "weights": weights})
-    pairs = count_pairs(*(side.codes if isinstance(side, Coded) else side for side in (actual, guessed)), amounts)
+    pairs = count_pairs(_codes(actual), _codes(guessed), amounts)
     if pairs is None:
         actual, guessed = coded_labels(actual, "truth"), coded_labels(guessed, "predicted")
         pairs = count_pairs(actual.codes, guessed.codes, amounts)
@@ -202,6 +202,10 @@ def confusion(
         for side, size in zip((actual, guessed), pairs.shape, strict=True)
     )
     return from_pairs(pairs, true_values, predicted_values, meaning_of(benign, positive), (actual, guessed))
+
+
+def _codes(labels: Array | Coded) -> Array:
+    return labels.codes if isinstance(labels, Coded) else labels
 
 
 def from_pairs(

@@ -49,7 +49,7 @@ class Cost:
         if self.matrix is not None and self.prices(benign) is None:
             return CostSetting(labels=self.matrix.labels, matrix=numbers(self.matrix.prices))
         prices = self.prices(benign)
-        outcomes = self.outcomes if self.columns or prices is None else prices._asdict()
+        outcomes = self.outcomes if self.columns or prices is None else vars(prices)
         shown: dict[str, Any] = {
             name: price if isinstance(price, str) else number(price)
             for name, price in outcomes.items()
@@ -88,7 +88,7 @@ def parse_cost(cost: Any) -> Cost:
         ]
         return Cost(matrix=CostMatrix.labelled(list(cost), labels, np.array(prices, np.float64)))
     outcomes = {str(name).lower(): number_or_text(price) for name, price in cost.items()}
-    if not {"fp", "fn"} <= outcomes.keys() <= set(Prices._fields):
+    if not {"fp", "fn"} <= outcomes.keys() <= {"fp", "fn", "tp", "tn"}:
         raise InputError(f"--cost needs a price for both fp and fn, as in fp=10,fn=1, but has {listing(outcomes)}.")
     parsed = Cost(outcomes)
     if parsed.columns and len(outcomes) > 2:

@@ -78,7 +78,7 @@ def connect(scheduler: Any, memory: int) -> Iterator[ClusterEngine]:
     """An engine on a scheduler's address or on a client. A client that the caller made stays open."""
     try:
         import distributed
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
     except ImportError:
         raise InputError("--scheduler needs Dask: install idseval with its 'cluster' extra.") from None
     client: Any = scheduler

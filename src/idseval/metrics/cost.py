@@ -13,7 +13,8 @@ from idseval.metrics.binary import Counts
 from idseval.typedefs import Array, Label
 
 
-class Prices(NamedTuple):
+@dataclass(frozen=True)
+class Prices:
     """The price of each outcome."""
 
     fp: float
@@ -89,7 +90,7 @@ def winning_ranges(fp: Array, fn: Array) -> list[tuple[list[int], float, float]]
     """Which options are cheapest from which ratio of the two prices to which: the lower envelope of their
     cost lines. Options with equal counts win together.
     """
-    ranges = []
+    ranges: list[tuple[list[int], float, float]] = []
     best, start = int(np.lexsort((fp, fn))[0]), 0.0
     while True:
         winners = np.flatnonzero((fp == fp[best]) & (fn == fn[best])).tolist()

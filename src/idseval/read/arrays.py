@@ -101,7 +101,7 @@ def encode(column: Column) -> Coded:
     if type(column) is np.ndarray and column.ndim == 1 and (coded := encode_small_numbers(column)) is not None:
         return coded
     if is_pandas(column) and hasattr(getattr(column, "dtype", None), "categories"):
-        categories = getattr(column, "array", column)
+        categories: Any = getattr(column, "array", column)
         return Coded(np.add(categories.codes, 1), [None, *categories.categories.tolist()])
     from idseval.read.series import encode_series, to_series
 

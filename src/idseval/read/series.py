@@ -46,7 +46,7 @@ def _cell_text(value: object) -> str | None:
 
 
 def _from_pandas(column: Column) -> pl.Series:
-    values = column.iloc[:, 0].array if column.ndim == 2 else getattr(column, "array", column)
+    values: Column = column.iloc[:, 0].array if column.ndim == 2 else getattr(column, "array", column)
     if hasattr(values, "categories"):
         return to_series(values.categories).gather(pl.Series(values.codes).replace(-1, None))
     if hasattr(values, "__arrow_array__") and getattr(values.dtype, "storage", "") == "pyarrow":

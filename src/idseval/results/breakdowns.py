@@ -32,7 +32,7 @@ def by_attack(evidence: Evidence, terms: Terms) -> dict[str, AttackResult]:
         return {}
     rows = rows[np.lexsort((-missed[rows], found[rows] / (found + missed)[rows]))]
     counts, effect = (
-        Counts(*np.zeros((2, len(rows))), missed[rows], found[rows]),
+        Counts(0 * rows, 0 * rows, missed[rows], found[rows]),
         design_effects(evidence.flags)[rows],
     )
     groups = group_measures(counts, {"recall": METRICS["recall"]}, Counts(*[effect] * 4), terms.sampler)

@@ -36,7 +36,7 @@ def differences(a: Evidence, b: Evidence, pairing: Pairing | None, terms: Terms)
 
 def _measure(difference: Difference) -> Measure:
     found = measure(difference.interval, "it is undefined for one of the two")
-    return found if found.value is None else replace(found, p=float(difference.p), z=difference.z)
+    return found if found.value is None else replace(found, p=difference.p, z=difference.z)
 
 
 def _resampled(formula: Callable[[Any], Any], observed: tuple[Any, Any], draws: Draws, method: str) -> Measure:

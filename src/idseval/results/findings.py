@@ -35,7 +35,8 @@ def _of_counts(detector: Detector, evidence: Evidence, terms: Terms) -> Iterator
     if counts.attacks and not counts.tp:
         yield (
             "detects_nothing",
-            f"detects nothing: it finds none of {plural(counts.attacks, 'attack flow')}, though its accuracy is {accuracy}.",
+            f"detects nothing: it finds none of {plural(counts.attacks, 'attack flow')}, though its accuracy is "
+            f"{accuracy}.",
         )
     elif counts.benign and not counts.passed:
         yield (
@@ -59,7 +60,8 @@ def _of_counts(detector: Detector, evidence: Evidence, terms: Terms) -> Iterator
     if counts.benign and not counts.fp and counts.tp and (high := detector.metrics["fpr"].high) is not None:
         yield (
             "no_false_alarms",
-            f"raised no false alarm in {plural(counts.benign, 'benign flow')}. That is not a zero rate: it could be {percent(high)}.",
+            f"raised no false alarm in {plural(counts.benign, 'benign flow')}. That is not a zero rate: it "
+            f"could be {percent(high)}.",
         )
 
 
@@ -95,7 +97,8 @@ def _of_scores(detector: Detector, evidence: Evidence, terms: Terms) -> Iterator
     if (auc := evidence.scores.digest.roc_auc) < 0.5:
         yield (
             "inverted_scores",
-            f"ranks attacks below benign flows (AUC {figure(auc)}, under one half). If low scores mean attack, negate them.",
+            f"ranks attacks below benign flows (AUC {figure(auc)}, under one half). If low scores mean attack, "
+            "negate them.",
         )
     if evidence.flags is None:
         yield (
@@ -105,7 +108,8 @@ def _of_scores(detector: Detector, evidence: Evidence, terms: Terms) -> Iterator
     if detector.optimistic:
         yield (
             "optimistic_threshold",
-            f"has its threshold chosen ({detector.threshold_rule}) on the rows that it is measured on, so its figures are optimistic. Choose it on other rows with --tune-on.",
+            f"has its threshold chosen ({detector.threshold_rule}) on the rows that it is measured on, so its "
+            "figures are optimistic. Choose it on other rows with --tune-on.",
         )
 
 
@@ -116,13 +120,15 @@ def _of_data(rows: Rows, evidence: Mapping[str, Evidence], terms: Terms) -> Iter
     if all(own.is_attack is None for own in evidence.values()):
         yield (
             "no_benign_class",
-            "No label is known to be benign, so there is only the matrix of classes. For misses and false alarms, name one with --benign.",
+            "No label is known to be benign, so there is only the matrix of classes. For misses and false "
+            "alarms, name one with --benign.",
         )
     if counts := [own.counts for own in evidence.values() if own.counts is not None]:
         if not same_truth(counts):
             yield (
                 "different_flows",
-                "The detectors' counts hold different numbers of attacks or benign flows, so they were not measured on the same flows. Compare rates, not totals.",
+                "The detectors' counts hold different numbers of attacks or benign flows, so they were not "
+                "measured on the same flows. Compare rates, not totals.",
             )
         elif not counts[0].attacks or not counts[0].benign:
             yield (
@@ -136,5 +142,6 @@ def _of_data(rows: Rows, evidence: Mapping[str, Evidence], terms: Terms) -> Iter
         if units < _FEW_CLUSTERS:
             yield (
                 "few_clusters",
-                f"Attacks or benign flows rest on clusters that are worth only {units:.0f} of equal size, so intervals are wide and rough.",
+                f"Attacks or benign flows rest on clusters that are worth only {units:.0f} of equal size, so "
+                "intervals are wide and rough.",
             )

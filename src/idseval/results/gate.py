@@ -78,9 +78,7 @@ class Rule:
             return next(filter(None, found), None)
         if name in _COUNTS:
             return (
-                None
-                if detector.counts is None or (count := getattr(detector.counts, name)) is None
-                else Measure(count, count, count)
+                None if detector.counts is None or (count := getattr(detector.counts, name)) is None else _exact(count)
             )
         sections: dict[str, Measure | None] = {
             "metrics": detector.metrics.get(name),
@@ -88,8 +86,12 @@ class Rule:
             "projection": getattr(projection, name, None),
         }
         if section == "attacks" and (attacks := detector.attacks):
-            return attacks.recall if name == "recall" else Measure(*[attacks.found] * 3)
+            return attacks.recall if name == "recall" else _exact(attacks.found)
         return sections.get(section) if section else next(filter(None, sections.values()), None)
+
+
+def _exact(count: float) -> Measure:
+    return Measure(count, count, count)
 
 
 def no_worse_rules(saved: Result, name: str) -> list[Rule]:
@@ -106,7 +108,7 @@ def no_worse_rules(saved: Result, name: str) -> list[Rule]:
 
 def check(rules: Iterable[Rule], result: Result) -> list[Requirement]:
     """Each rule against each detector that it speaks of. A figure that is undefined or absent fails."""
-    outcomes = []
+    outcomes: list[Requirement] = []
     for rule in rules:
         if rule.detector is not None and rule.detector not in result.detectors:
             raise InputError(f"--require {quote(rule.text)}: the detectors are {listing(result.detectors)}.")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from idseval.metrics.binary import Counts, Metric
+from idseval.metrics.binary import METRICS, Counts, Metric
 from idseval.results.evidence import Terms
 from idseval.results.model import Measure, Number, Outcomes
 from idseval.statistics.groups import Formula, group_bounds, is_share, share_bounds
@@ -103,10 +103,9 @@ def group_measures(
         values = formula(counts)
         low, high = np.minimum(bounds[name][0], values), np.maximum(bounds[name][1], values)
         for at, figures in enumerate(zip(values.tolist(), low.tolist(), high.tolist(), strict=True)):
-            if math.isnan(figures[0]) and isinstance(formula, Metric):
-                groups[at][name] = Measure(
-                    None, undefined=formula.why_undefined(Counts(*(cell[at] for cell in counts)))
-                )
+            if math.isnan(figures[0]):
+                metric = formula if isinstance(formula, Metric) else METRICS[name]
+                groups[at][name] = Measure(None, undefined=metric.why_undefined(Counts(*(cell[at] for cell in counts))))
             else:
                 groups[at][name] = Measure(*figures, method)
     return groups

@@ -2,16 +2,20 @@
 
 import math
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from idseval.metrics.areas import mcclish
 from idseval.metrics.binary import Counts, ratio
+from idseval.metrics.cost import Network
 from idseval.metrics.digest import Digest
 from idseval.metrics.points import Goal, Points
 from idseval.results.evidence import Evidence, Scores, Terms
 from idseval.results.measures import binary_measures, group_measures, measure, number, numbers, outcomes
 from idseval.results.model import CurvePoints, Histogram, Measure, OperatingPoint
+from idseval.statistics.groups import Formula
 from idseval.statistics.ranks import AREAS, Spread, resample_runs
 from idseval.tally.runs import Frame
 
@@ -63,21 +67,22 @@ def operating_point(scores: Scores, goal: Goal, terms: Terms) -> OperatingPoint 
     ) is None:
         return None
     counts = point.counts(frame)
-    formulas = {name: terms.metrics[name] for name in _POINT_METRICS} | (
-        {"cost": terms.fixed_prices} if terms.fixed_prices else {}
-    )
+    formulas: dict[str, Formula] = {name: terms.metrics[name] for name in _POINT_METRICS}
+    if terms.fixed_prices:
+        formulas["cost"] = terms.fixed_prices
     if (network := goal.network) is not None:
-        formulas = {name: lambda counts, own=own: own(network.project(counts)) for name, own in formulas.items()}
+        formulas = {name: partial(_projected, own, network) for name, own in formulas.items()}
     effects = Counts(*np.full((4, 1), inflation(scores)))
     [metrics] = group_measures(counts, formulas, effects, terms.sampler)
-    metrics = {
-        name: Measure(None, undefined="nothing was flagged") if own.value != own.value else own
-        for name, own in metrics.items()
-    }
+
     cost = number(metrics["cost"].value) if "cost" in metrics else None
     return OperatingPoint(
         finite(point.thresholds[0]), str(goal), True, outcomes(cell[0] for cell in counts), metrics, cost
     )
+
+
+def _projected(formula: Formula, network: Network, counts: Counts) -> Any:
+    return formula(network.project(counts))
 
 
 def best_threshold(evidence: Evidence, terms: Terms) -> OperatingPoint | None:

@@ -45,7 +45,8 @@ def draw_classes(cells: Cells, prices: Array | None, sampler: Sampler, stream: i
             terms.append((np.full(len(truth), start + 3 * classes), prices[truth, predicted]))
     totals = sampler.totals(cells, terms, width * len(predictions), stream)
     return [
-        ClassDraws(*np.split(own[:, :-1], 3, axis=1), own[:, -1]) for own in np.split(totals, len(predictions), axis=1)
+        ClassDraws._make([*np.split(own[:, :-1], 3, axis=1), own[:, -1]])
+        for own in np.split(totals, len(predictions), axis=1)
     ]
 
 

@@ -67,9 +67,8 @@ class Spread:
 
 def _scales(frame: Frame) -> Array:
     """Influences count pairs or attacks; this turns their squares into squared areas."""
-    return np.nan_to_num(ratio(1.0, np.array([frame.attacks * frame.benign, frame.attacks]) ** 2), posinf=0).reshape(
-        2, 1, 1
-    )
+    sizes = np.array([frame.attacks * frame.benign, frame.attacks], np.float64).reshape(2, 1, 1)
+    return np.where(sizes > 0, ratio(1.0, sizes * sizes), 0)
 
 
 class Steps(NamedTuple):
@@ -144,7 +143,9 @@ def resample_runs(
     intervals = {}
     for at, (metric, value) in enumerate(values.items()):
         shift = math.nan if math.isnan(value) else value - observed.measure(metric, max_fpr)[0]
-        intervals[metric] = Interval.around(value, (max(low[at] + shift, 0), min(high[at] + shift, 1)), sampler.method)
+        intervals[metric] = Interval.around(
+            value, tuple(np.round([low[at] + shift, high[at] + shift], 14).clip(0, 1)), sampler.method
+        )
     return intervals
 
 

@@ -54,7 +54,7 @@ class Sampler:
         assert self.cluster_sizes is not None
         shapes = []
         for sizes in self.cluster_sizes:
-            count = max(np.count_nonzero(sizes), 2)
+            count = max(int(np.count_nonzero(sizes)), 2)
             narrowing = (critical_value() / critical_value(freedom=max(effective_units(sizes) - 1, 1))) ** 2
             shapes.append(max(((count - 1) * narrowing - 1) / count, 0.05))
         shape = np.where(self.cluster_sizes[1] > 0, shapes[1], shapes[0])
@@ -86,8 +86,8 @@ class Sampler:
             spread = np.sqrt(cells.squares) * random.choice([-1.0, 1.0], count)
             noise = loadings(random.integers(_SKETCH_WIDTH, size=count), _SKETCH_WIDTH, spread)
             centre = loadings(np.zeros(count, np.intp), 1, cells.amount)
-            return (centre + random.standard_normal((self.resamples, _SKETCH_WIDTH)) @ noise).clip(min=0)  # type: ignore[no-any-return]
-        return weights @ loads  # type: ignore[no-any-return]
+            return (centre + random.standard_normal((self.resamples, _SKETCH_WIDTH)) @ noise).clip(min=0)
+        return weights @ loads
 
     def cells(self, cells: Cells, stream: int = 0) -> Array:
         """Resamples of a small tally, whole and with no prior."""
@@ -96,7 +96,7 @@ class Sampler:
 
     def prior(self, sizes: Array, mass: float = PRIOR, stream: int = 0) -> Array:
         """Resamples of the pseudo-counts for cells whose typical units have these sizes."""
-        return self.random(50 + stream).standard_gamma(mass, (self.resamples, *sizes.shape)) * sizes  # type: ignore[no-any-return]
+        return self.random(50 + stream).standard_gamma(mass, (self.resamples, *sizes.shape)) * sizes
 
     def binary(self, cells: Cells, stream: int = 0, *, rescale: bool = True) -> Counts:
         """Resamples of a tally by truth and flag. Rescaled ones hold as many rows as the tally."""
@@ -149,4 +149,4 @@ def design_effects(cells: Cells) -> Array:
     count = total / size
     scatter = squares(cells.amount * (answer - share[group])) * count / np.maximum(count - 1, 1e-9)
     effect = (scatter + size) / (total * share * (1 - share) + 1)
-    return np.where(count < 2, size, np.minimum(effect, total)).clip(min=1)
+    return np.asarray(np.where(count < 2, size, np.minimum(effect, total)).clip(min=1))

@@ -53,12 +53,13 @@ def of_draws(value: float, one_way: Array, other_way: Array, method: str) -> Dif
     interval = Interval.around(value, (min(lows), max(highs)), method)
     if not value or math.isnan(value):
         return Difference(interval, 1.0)
-    return Difference(interval, float(min(1.0, 2 * max(_tail(draws * np.sign(value)) for draws in (one_way, other_way)))))
+    tail = max(_tail(draws * np.sign(value)) for draws in (one_way, other_way))
+    return Difference(interval, min(1.0, 2 * tail))
 
 
 def _tail(draws: Array) -> float:
     """The share of draws at or below 0. Beyond what they can resolve, it is extrapolated as a normal tail."""
-    crossing = np.count_nonzero(~(draws > 0))
+    crossing = int(np.count_nonzero(~(draws > 0)))
     counted = (crossing + 1) / (len(draws) + 1)
     if crossing >= _FEW_DRAWS or not (spread := draws.std()) > 0:
         return counted

@@ -76,7 +76,7 @@ class Cells:
 def _flat(keys: Sequence[Array], shape: tuple[int, ...], rows: slice) -> Array:
     # Narrow arithmetic is several times faster.
     narrow = np.uint8 if math.prod(shape) < 256 else np.int64
-    flat = keys[0][rows].astype(narrow)
+    flat: Array = keys[0][rows].astype(narrow)
     for key, size in zip(keys[1:], shape[1:], strict=False):
         flat *= size
         np.add(flat, key[rows], out=flat, casting="unsafe")

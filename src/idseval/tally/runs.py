@@ -52,9 +52,9 @@ class Run:
     def scores_at(self, weights: Array) -> Array:
         """The highest scores down to which the run holds each of these weights, all within its total."""
         if self.weights is None:
-            return self.scores[len(self) - np.ceil(weights).astype(np.intp)]
+            return self.scores.take(len(self) - np.ceil(weights).astype(np.intp))
         rows = len(self) - self._weight_from[::-1].searchsorted(weights)
-        return self.scores[rows.clip(0, len(self) - 1)]
+        return self.scores.take(rows, mode="clip")
 
     def starts(self) -> Array | None:
         """The first row of each distinct score, or None if all are distinct."""

@@ -2,6 +2,7 @@
 
 from rich.console import Group
 
+from idseval.errors import plural
 from idseval.results.model import Comparison, Result
 from idseval.results.phrases import amount, p_value
 from idseval.views import text
@@ -54,8 +55,10 @@ def _one_pair(pair: Comparison) -> Parts:
         union = pair.union
         cost = f", at a cost of {amount(found.value or 0)}" if (found := union.metrics.get("cost")) else ""
         notes = [
-            f"Attack flows that only {pair.a} finds: {amount(pair.attacks.only_a)}; only {pair.b}: {amount(pair.attacks.only_b)}.",
-            f"Together they would miss {amount(union.counts.fn)} and raise {amount(union.counts.fp)} false alarms{cost}.",
+            f"Attack flows that only {pair.a} finds: {amount(pair.attacks.only_a)}; "
+            f"only {pair.b}: {amount(pair.attacks.only_b)}.",
+            f"Together they would miss {amount(union.counts.fn)} "
+            f"and raise {plural(union.counts.fp, 'false alarm')}{cost}.",
         ]
     if rows:
         yield Group(table(f"{pair.a} minus {pair.b}", ["", "difference", ""], rows), *map(plain, notes))
