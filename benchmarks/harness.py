@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 JOBS = {}
-_SECONDS_PER_SIDE = 3.0
+_SECONDS_PER_SIDE = 1.5
 
 
 @dataclass
@@ -30,9 +30,9 @@ def job(title, goal):
 
 
 def best_time(run):
-    """The answer, and the fastest of as many runs as fit in a few seconds; two unless one is very slow."""
+    """The answer, and the fastest of as many runs as fit in a few seconds."""
     times = []
-    while not times or sum(times) < _SECONDS_PER_SIDE or (len(times) < 2 and times[0] < 10):
+    while not times or sum(times) < _SECONDS_PER_SIDE or (len(times) < 3 and sum(times) < 4):
         start = time.perf_counter()
         answer = run()
         times.append(time.perf_counter() - start)

@@ -15,15 +15,14 @@ from idseval.engine.base import Job, Pieces
 from idseval.errors import InputError, listing, plural, quote
 
 _EXAMPLES = 5
+_HEADER_HINT = " If a first line (such as pandas' 0) is mistaken for a value or a header, head the column y_pred."
 
 
 def check_same_order(main: Scanned, other: Scanned) -> None:
     """Refuse a table that cannot be joined by position."""
     ours, theirs = main.source.table.name, other.source.table.name
     if main.survey.rows != other.survey.rows:
-        near = " One of them may have a header that reads as a value." * (
-            abs(main.survey.rows - other.survey.rows) == 1
-        )
+        near = _HEADER_HINT * (abs(main.survey.rows - other.survey.rows) == 1)
         raise InputError(
             f"{ours} has {plural(main.survey.rows, 'row')}, but {theirs} has {other.survey.rows:,} (blank lines "
             f"are not rows), so they cannot be paired by position. Join them with --id COLUMN.{near}"

@@ -61,7 +61,10 @@ def _read_workbook(file: File, expected: Collection[str]) -> Reader:
     try:
         with file.open() as stream:
             book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     except CalamineError as error:
         raise InputError(
             f"{file.name} is not a readable workbook ({error}). If it is a zip archive, unpack it first."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from idseval.errors import plural
-from idseval.metrics.binary import Counts
+from idseval.metrics.binary import METRICS, Counts
 from idseval.results.compare import same_truth
 from idseval.results.evidence import Evidence, Terms
 from idseval.results.model import Detector, Finding, Rows
@@ -31,7 +31,7 @@ def findings(
 def _of_counts(detector: Detector, evidence: Evidence, terms: Terms) -> Iterator[Remark]:
     if (counts := evidence.counts) is None:
         return
-    accuracy = percent((counts.tp + counts.tn) / counts.total)
+    accuracy = percent(METRICS["accuracy"](counts))
     if counts.attacks and not counts.tp:
         yield (
             "detects_nothing",
@@ -72,7 +72,7 @@ def _against_doing_nothing(counts: Counts, evidence: Evidence, terms: Terms) -> 
         return f"it costs {amount(cost)} against {amount(trivial)}" if cost >= trivial else None
     if counts.fp < counts.tp:
         return None
-    return f"its accuracy is {percent((counts.tp + counts.tn) / counts.total)} against {percent(counts.benign / counts.total)}"
+    return f"its accuracy is {percent(METRICS['accuracy'](counts))} against {percent(counts.benign / counts.total)}"
 
 
 def _of_classes(detector: Detector, evidence: Evidence, terms: Terms) -> Iterator[Remark]:

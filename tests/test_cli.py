@@ -1,0 +1,92 @@
+"""The command line: output, exit status, and what it imports."""
+
+import inspect
+import shlex
+import subprocess
+import sys
+
+import pytest
+import typer.main
+
+import idseval
+from idseval.cli.commands import app
+
+COMMANDS = typer.main.get_command(app).commands
+
+
+def test_the_terminal_shows_matrix_metrics_and_findings(cli):
+    ran = cli("counts", "lazy:tp=0,fp=0,fn=1,tn=99", "--cost", "fp=10,fn=50148")
+    assert ran.status == 0
+    for expected in ("TN 99", "FN 1", "undefined (nothing was flagged)", "50,148", "detects nothing"):
+        assert expected in ran.out
+
+
+def test_exit_status(cli):
+    counts = "A:tp=8,fp=1,fn=2,tn=9"
+    assert cli("counts", counts, "--require", "recall>=0.8").status == 0
+    failed = cli("counts", counts, "--require", "recall>=0.9", "--json", "-")
+    assert (failed.status, failed.json["requirements"][0]["passed"]) == (1, False)
+    assert "recall>=0.9" in failed.err
+    assert cli("counts", counts, "--nonsense").status == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["counts", "A:tp=1,fp=2,fn=3"], "lacks 'tn'"),
+        (["counts", "A:tp=1,fp=2,fn=3,tn=-4"], "not a count"),
+        (["counts", "A:tp=0,fp=0,fn=0,tn=0"], "nothing to judge"),
+        (["counts", "A=absent.csv"], "neither counts"),
+        (["counts", "A:tp=1,fp=1,fn=1,tn=1", "A:tp=1,fp=1,fn=1,tn=2"], "name of its own"),
+        (["counts", "A:tp=1,fp=1,fn=1,tn=1", "--json", "absent/out.json"], "does not exist"),
+        (["evaluate", "absent.csv"], "no such file"),
+    ],
+)
+def test_bad_input_exits_with_2(cli, arguments, message):
+    ran = cli(*arguments)
+    assert (ran.status, ran.out) == (2, "")
+    assert message in ran.err
+
+
+def test_labels_stay_text_in_the_terminal(cli, write):
+    ran = cli("evaluate", write("y_true,y_pred\nnormal,0\n[bold]x[/red],1\n\x1b[2Jy\u202e,0\n"))
+    assert "[bold]x[/red]" in ran.out
+    assert "\\x1b[2Jy\\u202e" in ran.out
+    assert "\x1b" not in ran.out
+
+
+def test_the_recorded_command_repeats_the_run(cli, write):
+    path = write("label,my score\n0,0.2\n1,0.4\n")
+    first = idseval.evaluate(path, score={"A": "my score"}, cost={"fp": 2, "fn": 1}, threshold=0.3).to_dict()
+    again = cli(*shlex.split(first["settings"]["command"])[1:], "--json", "-").json
+    assert again["detectors"] == first["detectors"]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_is_a_function_with_the_same_options_and_has_an_example(cli, name):
+    options = {parameter.name for parameter in COMMANDS[name].params}
+    assert options <= inspect.signature(getattr(idseval, name)).parameters.keys()
+    assert f"idseval {name}" in cli(name, "--help").out.partition("Example")[2]
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import idseval", {"numpy"}),
+        (
+            "import idseval; idseval.confusion([0, 1], [1, 1]); idseval.curve([0, 1], [1, 2]).roc_auc",
+            {"polars", "scipy"},
+        ),
+        ("import idseval; idseval.counts('A:tp=1,fp=1,fn=1,tn=1', cost='fp=1,fn=2')", {"polars", "scipy"}),
+        (
+            "import idseval; idseval.evaluate({'y_true': [0, 1], 'y_score': [0, 1]})",
+            {"scipy", "sklearn", "altair", "pandas"},
+        ),
+        ("import idseval.cli.commands", {"numpy", "polars"}),
+    ],
+)
+def test_heavy_libraries_are_imported_late(code, unwanted):
+    ran = subprocess.run(
+        [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], capture_output=True, text=True, check=True
+    )
+    assert not unwanted & set(ran.stdout.split())
