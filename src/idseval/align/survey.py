@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from idseval import limits
-from idseval.align.fields import BY, Field, Source, kind_of
+from idseval.align.fields import BY, TRUTH, Field, Source, kind_of
 from idseval.align.labels import clean
 from idseval.align.vocabulary import Seen, not_a_label, too_many_labels
 from idseval.engine.base import Engine, Pieces, Stored
@@ -132,6 +132,13 @@ def _scan_shard(shard: Shard, fields: dict[str, Field]) -> tuple[Pieces, Survey]
             row = int(is_gap.argmax())
             survey.gaps[name] = chunk.place(row, use.column), cells[row]
     return pieces, survey
+
+
+def labelled_rows(chunk: Chunk, truth: Field) -> tuple[Chunk, Coded, Survey]:
+    """A chunk's flows with all their columns, their truth, and the survey of that truth."""
+    chunk, labels = _without_other_rows(chunk, {TRUTH: _encode_labels(chunk, truth)}, {TRUTH: truth})
+    seen = _count_labels(labels[TRUTH], chunk, truth.column)
+    return chunk, labels[TRUTH], Survey(len(chunk.frame), chunk.left_out, {TRUTH: seen})
 
 
 def _encode_labels(chunk: Chunk, use: Field) -> Coded:
