@@ -1,0 +1,1 @@
+"""Baseline models: splits, encoding, training and decisions. Only `baseline` imports this."""

@@ -1,0 +1,127 @@
+"""The models, with all their settings. To add one, add a `Recipe` to `RECIPES`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.base import clone, is_outlier_detector, is_regressor
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+
+from idseval.errors import InputError, listing, quote
+from idseval.models.encoding import signed_log
+from idseval.read.words import squeeze
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a recipe may know. `benign` and `attack` are the codes of the commonest class of each kind."""
+
+    seed: int
+    class_weight: str | None
+    benign: int
+    attack: int
+
+
+@dataclass(frozen=True)
+class Recipe:
+    description: str
+    build: Callable[[Setting], Any]
+    heeds_cost: bool = False
+    thins_copies: bool = False
+    reads_features: bool = True
+
+
+def _logged(*steps: Any) -> Any:
+    return make_pipeline(FunctionTransformer(signed_log), *steps)
+
+
+def _logistic(setting: Setting) -> Any:
+    return _logged(StandardScaler(), LogisticRegression(class_weight=setting.class_weight, max_iter=300))
+
+
+def _forest(setting: Setting) -> Any:
+    return _logged(RandomForestClassifier(class_weight=setting.class_weight, random_state=setting.seed, n_jobs=-1))
+
+
+def _boosting(setting: Setting) -> Any:
+    # Without a penalty, leaves that hold a rare class take huge steps and the fit diverges.
+    return _logged(
+        HistGradientBoostingClassifier(
+            class_weight=setting.class_weight, random_state=setting.seed, l2_regularization=1, early_stopping=False
+        )
+    )
+
+
+RECIPES = {
+    "gnb": Recipe("Gaussian naive Bayes", lambda _: GaussianNB()),
+    "logistic": Recipe("logistic regression", _logistic, heeds_cost=True, thins_copies=True),
+    "forest": Recipe("random forest", _forest, heeds_cost=True, thins_copies=True),
+    "boosting": Recipe("gradient boosting", _boosting, heeds_cost=True, thins_copies=True),
+    "never": Recipe(
+        "flags nothing", lambda own: DummyClassifier(strategy="constant", constant=own.benign), reads_features=False
+    ),
+    "always": Recipe(
+        "flags everything", lambda own: DummyClassifier(strategy="constant", constant=own.attack), reads_features=False
+    ),
+    "chance": Recipe(
+        "guesses by the training shares",
+        lambda own: DummyClassifier(strategy="stratified", random_state=own.seed),
+        reads_features=False,
+    ),
+}
+_OTHER_NAMES = {
+    "gnb": ("nb", "naivebayes"),
+    "logistic": ("lr", "logreg", "logisticregression"),
+    "forest": ("rf", "randomforest"),
+    "boosting": ("gb", "hgb", "gbt", "gradientboosting"),
+}
+
+
+def choose(model: Any) -> dict[str, Recipe]:
+    """From names, `all`, estimators, or a mapping of the user's own names to either."""
+    if isinstance(model, Mapping):
+        entries = [(str(name), own) for name, own in model.items()]
+    else:
+        given = model if isinstance(model, list | tuple) else [model]
+        parts = [part for own in given for part in (own.split(",") if isinstance(own, str) else [own])]
+        parts = [part for own in parts for part in (RECIPES if isinstance(own, str) and own == "all" else [own])]
+        entries = [(_known(own) if isinstance(own, str) else type(own).__name__, own) for own in parts]
+    chosen: dict[str, Recipe] = {}
+    for name, own in entries:
+        recipe = RECIPES[_known(own)] if isinstance(own, str) else _own_recipe(own)
+        if chosen.setdefault(name, recipe) is not recipe:
+            raise InputError(f"two models are called {quote(name)}. Name each, as in model={{'A': a, 'B': b}}.")
+    if not chosen:
+        raise InputError(f"--model needs at least one of {listing(RECIPES)}, or all.")
+    return chosen
+
+
+def _known(text: str) -> str:
+    for name in RECIPES:
+        if squeeze(text) in (name, *_OTHER_NAMES.get(name, ())):
+            return name
+    raise InputError(f"--model {quote(text)} is not a model. Choose from {listing(RECIPES)}, or all.")
+
+
+def _own_recipe(estimator: Any) -> Recipe:
+    is_estimator = hasattr(estimator, "fit") and hasattr(estimator, "predict") and not isinstance(estimator, type)
+    if not is_estimator or (
+        hasattr(estimator, "__sklearn_tags__") and (is_regressor(estimator) or is_outlier_detector(estimator))
+    ):
+        raise InputError(
+            f"{quote(estimator)} is not a classifier. Pass an object with fit and predict, such as "
+            "DecisionTreeClassifier(); for any other detector, give its output to idseval.evaluate."
+        )
+
+    def build(setting: Setting) -> Any:
+        copy = clone(estimator, safe=False)
+        parameters = copy.get_params() if hasattr(copy, "get_params") else {}
+        unseeded = [name for name, value in parameters.items() if name.endswith("random_state") and value is None]
+        return copy.set_params(**dict.fromkeys(unseeded, setting.seed)) if unseeded else copy
+
+    return Recipe(type(estimator).__name__, build, heeds_cost=hasattr(estimator, "predict_proba"))

@@ -1,0 +1,82 @@
+"""Features as a matrix of finite numbers. Everything that is learnt here comes from the rows given to `fit`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from idseval.typedefs import Array
+
+_MOST_CATEGORIES = 200
+_LARGEST = 1e100
+"""Variances square the values, and must not overflow."""
+
+
+@dataclass(frozen=True)
+class _Numbers:
+    """A gap becomes the median, and an infinity the nearest finite value. Training gaps also get a column."""
+
+    median: float
+    low: float
+    high: float
+    has_gaps: bool
+
+    @classmethod
+    def fit(cls, values: pl.Series) -> "_Numbers":
+        numbers = values.to_numpy()
+        finite = numbers[np.isfinite(numbers)]
+        median, low, high = (np.median(finite), finite.min(), finite.max()) if len(finite) else (0, 0, 0)
+        return cls(float(median), float(low), float(high), values.has_nulls())
+
+    @property
+    def width(self) -> int:
+        return 1 + self.has_gaps
+
+    def fill(self, values: pl.Series, out: Array) -> None:
+        numbers = values.to_numpy()
+        out[:, 0] = np.nan_to_num(numbers, nan=self.median, neginf=self.low, posinf=self.high).clip(-_LARGEST, _LARGEST)
+        if self.has_gaps:
+            out[:, 1] = np.isnan(numbers)
+
+
+@dataclass(frozen=True)
+class _Categories:
+    """One column for each of the commonest values. Any other value sets none of them."""
+
+    names: list[str]
+
+    @classmethod
+    def fit(cls, values: pl.Series) -> "_Categories":
+        counts = values.fill_null("").alias("name").value_counts().sort("count", "name", descending=[True, False])
+        return cls(sorted(counts["name"].head(_MOST_CATEGORIES)))
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+    def fill(self, values: pl.Series, out: Array) -> None:
+        codes = values.fill_null("").replace_strict(self.names, range(self.width), default=-1).to_numpy()
+        known = np.flatnonzero(codes >= 0)
+        out[known, codes[known]] = 1
+
+
+@dataclass(frozen=True)
+class Encoder:
+    columns: list[_Numbers | _Categories]
+
+    @classmethod
+    def fit(cls, frame: pl.DataFrame) -> "Encoder":
+        return cls([(_Categories if values.dtype == pl.String else _Numbers).fit(values) for values in frame])
+
+    def __call__(self, frame: pl.DataFrame) -> Array:
+        matrix, start = np.zeros((len(frame), sum(column.width for column in self.columns)), order="F"), 0
+        for column, values in zip(self.columns, frame, strict=True):
+            column.fill(values, matrix[:, start : start + column.width])
+            start += column.width
+        return matrix
+
+
+def signed_log(matrix: Array) -> Array:
+    """Byte counts span many orders of magnitude. This keeps their order, and fits them into 32 bits."""
+    squashed: Array = np.sign(matrix) * np.log1p(np.abs(matrix))
+    return squashed
