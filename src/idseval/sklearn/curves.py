@@ -1,0 +1,99 @@
+"""The points of ROC and precision-recall curves, in scikit-learn's order and with its end points."""
+
+from typing import Any
+
+import numpy as np
+
+from idseval.engine.threads import blocks, in_parallel, spans
+from idseval.errors import InputError, listing
+from idseval.sklearn.notices import check_choice, warn, warn_undefined
+from idseval.sklearn.scored import Scored
+from idseval.sklearn.steps import CountedSteps, WeighedSteps, steps_of
+from idseval.sklearn.values import one_column
+from idseval.typedefs import Array, Column
+
+_BLOCK_ROWS = 1 << 16
+_PLAIN_LABELS = ([0, 1], [-1, 1], [0], [1], [-1])
+
+
+def _steps(y_true: Column, y_score: Column, pos_label: Any, sample_weight: Column) -> CountedSteps | WeighedSteps:
+    rows = Scored.of(y_true, y_score, sample_weight)
+    if pos_label is None:
+        if len(rows.labels) > 2:
+            raise InputError("multiclass format is not supported without pos_label. Name the class of the scores.")
+        if rows.labels not in _PLAIN_LABELS:
+            raise InputError(
+                f"y_true takes value in {{{listing(rows.labels)}}} and pos_label is not specified. Name the attack."
+            )
+        pos_label = 1
+    return steps_of(one_column(rows.scores, "y_score"), rows.has(pos_label), rows.weights)
+
+
+def roc_curve(
+    y_true: Column,
+    y_score: Column,
+    *,
+    pos_label: Any = None,
+    sample_weight: Column = None,
+    drop_intermediate: bool = True,
+) -> tuple[Array, Array, Array]:
+    """False alarm rates, recalls and falling thresholds, from infinity, which flags nothing.
+
+    `drop_intermediate` leaves out each point that lies midway between its neighbours.
+    """
+    check_choice("drop_intermediate", drop_intermediate, (True, False))
+    steps = _steps(y_true, y_score, pos_label, sample_weight)
+    rows = steps.bends() if drop_intermediate else np.arange(len(steps.thresholds))
+    points = np.empty((3, len(rows) + 1))
+    points[:, 0] = 0, 0, np.inf
+    rising = points[:, :0:-1]
+
+    def fill(span: slice) -> None:
+        for block in blocks(span, _BLOCK_ROWS):
+            rising[1, block], rising[0, block] = steps.at(rows[block])
+            rising[2, block] = steps.thresholds.take(rows[block])
+
+    in_parallel(fill, spans(len(rows)))
+    fpr, tpr, thresholds = points
+    for rates, side, name in ((fpr, "negative", "false alarm rate"), (tpr, "positive", "recall")):
+        if total := rates[-1]:
+            rates /= total
+        else:
+            warn_undefined(f"No {side} samples in y_true, so the {name} is undefined.")
+            rates[:] = np.nan
+    return fpr, tpr, thresholds
+
+
+def precision_recall_curve(
+    y_true: Column,
+    y_score: Column,
+    *,
+    pos_label: Any = None,
+    sample_weight: Column = None,
+    drop_intermediate: bool = False,
+) -> tuple[Array, Array, Array]:
+    """Precisions, recalls and rising thresholds. A last point, of precision 1 and recall 0, has no threshold.
+
+    `drop_intermediate` leaves out each point whose recall is that of both its neighbours.
+    """
+    check_choice("drop_intermediate", drop_intermediate, (True, False))
+    steps = _steps(y_true, y_score, pos_label, sample_weight)
+    thresholds, attacks = steps.thresholds, steps.attacks
+    precision, recall = np.empty(len(thresholds) + 1), np.empty(len(thresholds) + 1)
+    precision[-1], recall[-1] = 1, 0
+
+    def fill(span: slice) -> None:
+        for block in blocks(span, _BLOCK_ROWS):
+            tp, flagged = steps.along(block)
+            np.divide(tp, flagged, out=precision[block])
+            np.divide(tp, attacks or 1, out=recall[block])
+
+    in_parallel(fill, spans(len(thresholds)))
+    if not attacks:
+        warn("No positive class found in y_true, so recall is set to 1 at every threshold.")
+        recall[:-1] = 1
+    if not drop_intermediate:
+        return precision, recall, thresholds
+    kept = np.ones(len(recall), bool)
+    kept[1:-2] = recall[:-3] != recall[2:-1]
+    return precision[kept], recall[kept], thresholds[kept[:-1]]

@@ -1,0 +1,204 @@
+"""Precision, recall and F-scores, for each class or averaged."""
+
+import math
+from collections.abc import Collection
+from functools import lru_cache
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from idseval.errors import InputError, listing, quote
+from idseval.metrics.binary import METRICS, Counts, Metric, f_beta
+from idseval.metrics.multiclass import AVERAGES, one_against_rest
+from idseval.sklearn.labels import listed
+from idseval.sklearn.notices import check_choice, unknown_positive, warn, warn_undefined
+from idseval.sklearn.table import Table, places
+from idseval.typedefs import Array, Column
+
+SCORES = ("precision", "recall", "f-score")
+_AVERAGES = (None, "binary", *AVERAGES)
+_EMPTY = {"precision": "predicted", "recall": "true", "f-score": "true nor predicted"}
+_f_beta = lru_cache(f_beta)
+
+
+def class_counts(table: Table, labels: list[Any] | None) -> Counts:
+    """Each label against the rest. A label that does not occur has counts of 0."""
+    counts = one_against_rest(table.matrix)
+    if labels is None:
+        return counts
+    padded = np.zeros((4, len(table.labels) + 1))
+    padded[:, :-1] = counts
+    return Counts(*padded.take(places(labels, table.labels), axis=1))
+
+
+def support(table: Table, counts: Counts) -> Array:
+    # scikit-learn's supports are also floats when no row is right, which shows in its report.
+    rows: Array = counts.attacks
+    return rows if table.weighted or not table.matrix.trace() else rows.astype(np.int64)
+
+
+def scores(
+    counts: Counts,
+    average: str | None,
+    zero_division: Any,
+    names: Collection[str] = SCORES,
+    warn_for: Collection[str] = SCORES,
+    beta: float = 1.0,
+) -> list[Any]:
+    """The named scores: an array over the classes for each, or its average."""
+    fallback = _fallback(zero_division)
+    if average == "micro":
+        counts = Counts(*np.sum(counts, axis=1, keepdims=True))
+    found: list[Any] = []
+    for name in names:
+        kind, metric = _metric(name, beta)
+        part, whole = metric.terms(counts)
+        if np.count_nonzero(whole) == len(whole):
+            values = part / whole
+        else:
+            values = np.divide(part, whole, out=np.full(len(whole), fallback), where=whole != 0)
+            if zero_division == "warn" and name == kind and kind in warn_for:
+                _warn_ill_defined(kind, len(whole))
+        found.append(values if average is None else _mean(values, counts.attacks if average == "weighted" else None))
+    return found
+
+
+def _metric(name: str, beta: float) -> tuple[str, Metric]:
+    """At the two ends of beta's range, the F-score is precision or recall."""
+    if name == "f-score":
+        if not isinstance(beta, Real) or not float(beta) >= 0:
+            raise InputError(f"beta must be a number of 0 or more, not {quote(beta)}.")
+        if 0 < beta < math.inf:
+            return name, _f_beta(float(beta))
+        name = "recall" if beta else "precision"
+    return name, METRICS[name]
+
+
+def _fallback(zero_division: Any) -> float:
+    if zero_division == "warn":
+        return 0.0
+    if zero_division not in (0, 1) and zero_division == zero_division:
+        raise InputError(f"zero_division must be 'warn', 0, 1 or np.nan, not {quote(zero_division)}.")
+    return float(zero_division)
+
+
+def _warn_ill_defined(name: str, classes: int) -> None:
+    where = "due to" if classes == 1 else "in labels with"
+    warn_undefined(
+        f"{name.capitalize()} is ill-defined and being set to 0.0 {where} no {_EMPTY[name]} samples. "
+        "Pass `zero_division` to choose the value and silence this warning."
+    )
+
+
+def _mean(values: Array, weights: Array | None) -> float:
+    """Leaves out NaN. Where the weights that remain are all 0, each class counts the same."""
+    if len(values) == 1:
+        return float(values[0])
+    defined = values == values
+    values = values[defined]
+    if weights is not None and (total := (weights := weights[defined]).sum()):
+        return float((values * weights).sum() / total)
+    return float(values.sum() / len(values)) if len(values) else math.nan
+
+
+def _chosen(
+    y_true: Column, y_pred: Column, labels: Column, pos_label: Any, average: str | None, sample_weight: Column
+) -> tuple[Table, Counts]:
+    """The counts of the classes that the options ask for."""
+    if average == "samples":
+        raise InputError("average='samples' is for multi-label targets, which are not supported.")
+    check_choice("average", average, _AVERAGES)
+    table = Table.of(y_true, y_pred, sample_weight)
+    if average != "binary":
+        if pos_label not in (None, 1):
+            warn(f"pos_label={pos_label!r} is ignored with average={average!r}. For one class, pass it in `labels`.")
+        return table, class_counts(table, None if labels is None else listed(labels))
+    if len(table.labels) > 2:
+        raise InputError(f"Target is multiclass but average='binary'. Use one of {listing((None, *AVERAGES))}.")
+    if len(table.labels) == 2 and pos_label not in table.labels:
+        raise unknown_positive(pos_label, table.labels)
+    return table, class_counts(table, [pos_label])
+
+
+def precision_recall_fscore_support(
+    y_true: Column,
+    y_pred: Column,
+    *,
+    beta: float = 1.0,
+    labels: Column = None,
+    pos_label: Any = 1,
+    average: str | None = None,
+    warn_for: Collection[str] = SCORES,
+    sample_weight: Column = None,
+    zero_division: Any = "warn",
+) -> tuple[Any, Any, Any, Array | None]:
+    """Precision, recall, F-beta and the number of true rows, for each of `labels`; or three averages and None.
+
+    `average` is "binary" (the class `pos_label` alone), "micro", "macro" or "weighted". An undefined value
+    becomes `zero_division`: 0, 1, NaN (left out of averages), or 0 with a warning.
+    """
+    table, counts = _chosen(y_true, y_pred, labels, pos_label, average, sample_weight)
+    precision, recall, f_score = scores(counts, average, zero_division, SCORES, warn_for, beta)
+    return precision, recall, f_score, support(table, counts) if average is None else None
+
+
+def precision_score(
+    y_true: Column,
+    y_pred: Column,
+    *,
+    labels: Column = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: Column = None,
+    zero_division: Any = "warn",
+) -> Any:
+    """TP / (TP + FP). The options are those of `precision_recall_fscore_support`."""
+    _, counts = _chosen(y_true, y_pred, labels, pos_label, average, sample_weight)
+    return scores(counts, average, zero_division, ["precision"])[0]
+
+
+def recall_score(
+    y_true: Column,
+    y_pred: Column,
+    *,
+    labels: Column = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: Column = None,
+    zero_division: Any = "warn",
+) -> Any:
+    """TP / (TP + FN). The options are those of `precision_recall_fscore_support`."""
+    _, counts = _chosen(y_true, y_pred, labels, pos_label, average, sample_weight)
+    return scores(counts, average, zero_division, ["recall"])[0]
+
+
+def fbeta_score(
+    y_true: Column,
+    y_pred: Column,
+    *,
+    beta: float,
+    labels: Column = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: Column = None,
+    zero_division: Any = "warn",
+) -> Any:
+    """The F-score in which recall counts `beta` times as much as precision."""
+    _, counts = _chosen(y_true, y_pred, labels, pos_label, average, sample_weight)
+    return scores(counts, average, zero_division, ["f-score"], beta=beta)[0]
+
+
+def f1_score(
+    y_true: Column,
+    y_pred: Column,
+    *,
+    labels: Column = None,
+    pos_label: Any = 1,
+    average: str | None = "binary",
+    sample_weight: Column = None,
+    zero_division: Any = "warn",
+) -> Any:
+    """2 TP / (2 TP + FP + FN). The options are those of `precision_recall_fscore_support`."""
+    _, counts = _chosen(y_true, y_pred, labels, pos_label, average, sample_weight)
+    return scores(counts, average, zero_division, ["f-score"])[0]

@@ -1,0 +1,132 @@
+"""Label columns as codes. Labels are compared as they are, as in scikit-learn: nothing is cleaned."""
+
+from collections import defaultdict
+from itertools import count
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from idseval import limits
+from idseval.errors import InputError, listing, quote
+from idseval.read.arrays import Coded, as_numeric, encode, encode_small_numbers, is_pandas
+from idseval.typedefs import Array, Column
+
+_BOOLEANS = [False, True]
+_INTEGERS = list(range(limits.CLASSES))
+
+
+def read_labels(column: Column, role: str) -> Coded:
+    """Integers stand as their own codes, unchecked: where one is out of range, use `narrowed`."""
+    if type(column) is not np.ndarray or column.ndim != 1:
+        column = _one_column(column, role)
+    values = as_numeric(column, role)
+    if values is None:
+        return _coded_names(column, role)
+    if values.dtype.kind == "f":
+        return _coded_floats(values, role)
+    return Coded(values, _BOOLEANS if values.dtype.kind == "b" else _INTEGERS)
+
+
+def narrowed(labels: Coded, role: str) -> Coded:
+    """The same column with codes from 0 up to the limit on classes."""
+    if labels.values is _INTEGERS:
+        labels = encode_small_numbers(labels.codes) or _coded_by_sorting(labels.codes)
+    if len(labels.values) > limits.CLASSES:
+        used = _coded_by_sorting(labels.codes)
+        labels = Coded(used.codes, [labels.values[code] for code in used.values])
+    if len(labels.values) > limits.CLASSES:
+        raise InputError(f"{role} has more than {limits.CLASSES:,} distinct labels, which is the limit on classes.")
+    return labels
+
+
+def sorted_labels(labels: list[Any]) -> list[Any]:
+    """The distinct labels in order. Numbers of several types take the widest."""
+    distinct = list(dict.fromkeys(labels))
+    if all(isinstance(label, str) for label in distinct):
+        return sorted(distinct)
+    for label in distinct:
+        if label is None or label != label:
+            raise InputError("Input contains NaN or a missing label. Remove such rows first.")
+        if not isinstance(label, str | Real):
+            raise InputError(f"{quote(label)} is not supported as a label. Use names or whole numbers.")
+    if any(isinstance(label, str) for label in distinct):
+        raise InputError(f"Mix of label input types (string and number): {listing(distinct)}. Use one kind.")
+    ordered: list[Any] = np.array(sorted(distinct)).tolist()
+    return ordered
+
+
+def listed(labels: Column) -> list[Any]:
+    """The `labels` option, as plain values."""
+    values = np.asarray(labels)
+    if values.ndim != 1:
+        raise InputError(f"labels must be a list of labels, not {quote(labels)}.")
+    plain: list[Any] = values.tolist()
+    return plain
+
+
+def _one_column(column: Column, role: str) -> Column:
+    if isinstance(column, list | tuple) and column and not isinstance(column[0], str):
+        try:
+            column = np.asarray(column)
+        except ValueError:
+            raise _multi_label(role, "rows of several lengths") from None
+    shape = getattr(column, "shape", ())
+    if len(shape) < 2:
+        return column
+    if shape[1:] != (1,):
+        raise _multi_label(role, f"shape {shape}")
+    if hasattr(column, "toarray"):
+        raise InputError(f"{role} is a sparse matrix. Pass a dense column, from .toarray().")
+    return np.asarray(column)[:, 0]
+
+
+def _multi_label(role: str, found: str) -> InputError:
+    return InputError(
+        f"{role} has {found}, but multi-label and multi-output targets are not supported. Pass one label a row "
+        "(of one-hot rows or probabilities, .argmax(axis=1)), or use sklearn.metrics."
+    )
+
+
+def _coded_by_sorting(values: Array) -> Coded:
+    distinct, codes = np.unique(values, return_inverse=True)
+    return Coded(codes, distinct.tolist())
+
+
+def _coded_floats(values: Array, role: str) -> Coded:
+    coded = encode_small_numbers(values) or _coded_by_sorting(values)
+    labels = list(map(float, coded.values))
+    if not all(map(float.is_integer, labels)):
+        check_finite(values, role)
+        raise InputError(
+            f"{role} holds continuous values such as {next(label for label in labels if not label.is_integer())}, "
+            "but labels are needed. Apply a threshold to scores first."
+        )
+    return Coded(coded.codes, labels)
+
+
+def check_finite(values: Array, role: str) -> None:
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        found = "NaN" if np.isnan(values).any() else "infinity"
+        raise InputError(f"Input {role} contains {found}. Remove such rows first.")
+
+
+def _coded_names(column: Column, role: str) -> Coded:
+    if is_pandas(column) and column.dtype == object:
+        column = column.to_numpy()
+    if not isinstance(column, list | tuple | np.ndarray):
+        return encode(column)
+    # Python's own equality: a series would turn a mix of numbers and names into text.
+    cells = column.tolist() if isinstance(column, np.ndarray) else column
+    code_of: dict[Any, int] = defaultdict(count().__next__)
+    try:
+        try:
+            codes = np.frombuffer(bytes(map(code_of.__getitem__, cells)), np.uint8)
+        except ValueError:  # more labels than a byte holds
+            codes = np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells))
+    except TypeError:
+        raise _multi_label(role, "lists for labels") from None
+    values = [label.item() if isinstance(label, np.generic) else label for label in code_of]
+    if floats := [label for label in values if isinstance(label, float)]:
+        _coded_floats(np.array(floats), role)
+    return Coded(codes, values)
