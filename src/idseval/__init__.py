@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from idseval.api.evaluate import evaluate as evaluate
     from idseval.api.report import Report as Report
     from idseval.api.report import load as load
+    from idseval.api.report import report as report
     from idseval.api.risk import lowest_risk as lowest_risk
     from idseval.api.stream import Accumulator as Accumulator
     from idseval.errors import InputError as InputError
@@ -38,6 +39,7 @@ _HOMES = {
     "evaluate": "api.evaluate",
     "load": "api.report",
     "lowest_risk": "api.risk",
+    "report": "api.report",
     "schema": "views.json",
 }
 __all__ = list(_HOMES)

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
+from idseval.api.delivery import Delivery
 from idseval.api.evaluate import evaluate
 from idseval.api.report import Report
 from idseval.read.table import open_table
@@ -42,7 +44,9 @@ def synthetic_flows(seed: int = 0) -> pl.DataFrame:
 
 def demo(*, seed: int = 0, json: Any = None, html: Any = None) -> Report:
     """Compare two made-up detectors on synthetic traffic."""
-    return evaluate(
+    delivery = Delivery.prepare(json=json, html=html)
+    delivery.protect([])
+    report = evaluate(
         open_table(synthetic_flows(seed), name="synthetic demo traffic"),
         truth="label",
         score=["signature", "anomaly"],
@@ -50,6 +54,6 @@ def demo(*, seed: int = 0, json: Any = None, html: Any = None) -> Report:
         by=["service", "start:4h"],
         base_rate=0.001,
         flows_per_day=1_000_000,
-        json=json,
-        html=html,
     )
+    settings = replace(report.result.settings, command="idseval demo" + f" --seed {seed}" * bool(seed))
+    return delivery.deliver(replace(report.result, settings=settings))

@@ -34,10 +34,17 @@ def run(function: str, *arguments: Any, **options: Any) -> None:
     if json_only:
         sys.stdout.buffer.write(report.render(".json"))
     else:
-        _show(report, [path for name in ("json", "html") if (path := options.get(name))])
+        _show(report, _written(options))
     if not report.passed:
         failed = dict.fromkeys(own.text for own in report.result.requirements if not own.passed)
         raise _stop(f"not met: {', '.join(failed)}", REQUIREMENT_FAILED)
+
+
+def _written(options: dict[str, Any]) -> list[str]:
+    from idseval.api.report import split_export
+
+    exported = [str(split_export(export)[1]) for export in options.get("export") or ()]
+    return [path for name in ("json", "html") if (path := options.get(name))] + exported
 
 
 def _show(report: Any, written: list[str]) -> None:

@@ -1,0 +1,120 @@
+"""Cost against the ratio of the two prices."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from idseval.metrics.binary import Counts
+from idseval.metrics.cost import Prices
+from idseval.results.model import CostRange, Detector
+from idseval.views import text
+from idseval.views.charts.curves import curve_counts
+from idseval.views.charts.style import GREY, Chart, Spec, by_detector, label, layered, quantity, rounded, series, tip
+from idseval.views.selection import Selection
+
+_STEPS = 100
+_CAPTIONS = {
+    False: (
+        "cost",
+        "At the thresholds in use",
+        "Lower is better; at 100% a detector saves nothing. The strip shows who is cheapest.",
+    ),
+    True: (
+        "tuned_cost",
+        "At the best threshold for each ratio",
+        "Thresholds are chosen on these rows, so this is optimistic.",
+    ),
+}
+
+
+def costs(shown: Selection) -> Iterator[tuple[str, Chart]]:
+    for tuned, (key, title, caption) in _CAPTIONS.items():
+        options = {name: found for name, own in shown.detectors.items() if (found := _options(own, tuned))}
+        if options and (ranges := shown.cost_ranges(tuned)):
+            yield key, Chart("cost", title, caption, _spec(shown, options, ranges))
+
+
+def _options(own: Detector, tuned: bool) -> Counts | None:
+    """The operating points that a detector may choose among."""
+    if tuned and own.curve:
+        found = curve_counts(own.curve, own.curve.hull)
+    elif counts := own.counts:
+        found = Counts(
+            *np.array([[math.inf if counts.tn is None else counts.tn], [counts.fp], [counts.fn], [counts.tp]])
+        )
+    else:
+        return None
+    return found if found.attacks[0] and found.benign[0] else None
+
+
+def _relative_cost(options: Counts, ratio: float) -> float:
+    known = options._replace(tn=0)  # a true negative is free here, and their number may be unknown
+    return float(Prices(ratio, 1)(known).min() / min(options.attacks[0], ratio * options.benign[0]))
+
+
+def _spec(shown: Selection, options: dict[str, Counts], ranges: list[CostRange]) -> Spec:
+    cost = shown.result.settings.cost
+    fp, fn = (cost.fp, cost.fn) if cost else (None, None)
+    yours = [fp / fn] if isinstance(fp, int | float) and isinstance(fn, int | float) and fp and fn else []
+    turns = [own.low for own in ranges if own.low]
+    powers = np.log10([0.1, 10, *turns, *yours])
+    first, last = math.floor(powers.min() - 0.1), math.ceil(powers.max() + 0.1)
+    low, high = 10.0**first, 10.0**last
+    kinks = [ratio for own in options.values() if low < (ratio := own.attacks[0] / own.benign[0]) < high]
+    ratios = np.unique([*np.logspace(first, last, _STEPS), *turns[: shown.room.rows], *kinks])
+    x = quantity(
+        "x",
+        "Price of a false alarm, in misses",
+        {"type": "log", "domain": [low, high]},
+        values=[10.0**at for at in range(first, last + 1)],
+        format=",~r",
+        labelOverlap=True,
+    )
+    y = quantity(
+        "y",
+        "Cost, against flagging nothing or everything",
+        {"domain": [0, 1.1], "nice": False},
+        format="%",
+        tickCount=5,
+    )
+    lines = [
+        {
+            "detector": label(shown, name),
+            "x": rounded(ratios),
+            "y": rounded(min(9, _relative_cost(own, at)) for at in ratios),
+        }
+        for name, own in options.items()
+    ]
+    strip = [
+        {"detector": label(shown, name), "x": max(own.low, low), "x2": own.high or high, "span": text.ratio_span(own)}
+        for own in ranges[: shown.room.rows]
+        if (name := next((name for name in own.detectors if name in options), None))
+    ]
+    layers = [
+        series(lines)
+        | {
+            "mark": {"type": "line", "strokeWidth": 2, "clip": True},
+            "encoding": {"x": x, "y": y, **by_detector(shown, options, lines=True)},
+        },
+        {
+            "data": {"values": strip},
+            "mark": {"type": "rect", "y": {"expr": "height - 7"}, "y2": {"expr": "height"}},
+            "encoding": {
+                "x": x,
+                "x2": {"field": "x2"},
+                "color": by_detector(shown, options, lines=True, legend=False)["color"],
+                "tooltip": [tip("detector", "Cheapest"), tip("span", "Ratio")],
+            },
+        },
+    ]
+    return layered(layers + [layer for ratio in yours for layer in marker(x, ratio, "your prices")])
+
+
+def marker(x: Spec, at: float, words: str) -> list[Spec]:
+    """A labelled upright line."""
+    placed = {"data": {"values": [{x["field"]: at}]}, "encoding": {"x": x}}
+    return [
+        placed | {"mark": {"type": "rule", "color": GREY, "strokeDash": [3, 3]}},
+        placed | {"mark": {"type": "text", "text": words, "y": -7, "color": GREY, "fontSize": 11}},
+    ]

@@ -1,0 +1,127 @@
+"""ROC, precision-recall and DET curves."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from idseval.metrics.binary import METRICS, Counts
+from idseval.results.model import CurvePoints
+from idseval.views.charts.style import Chart, Spec, by_detector, label, layered, quantity, rounded, series, tip
+from idseval.views.selection import Selection
+from idseval.views.text import title
+
+_MOST_POINTS = 400
+
+
+class _Axis(NamedTuple):
+    """`position` is a Vega expression that places a rate, written `{}`, on the axis."""
+
+    metric: str
+    scale: Spec
+    ticks: Spec
+    position: str = "{}"
+
+
+def curve_counts(curve: CurvePoints, rows: list[int]) -> Counts:
+    tp, fp = (np.array(own, np.float64)[rows] for own in (curve.tp, curve.fp))
+    return Counts(curve.benign - fp, fp, curve.attacks - tp, tp)
+
+
+def curves(shown: Selection) -> Iterator[tuple[str, Chart]]:
+    drawn = {
+        name: curve for name, own in shown.detectors.items() if (curve := own.curve) and curve.attacks and curve.benign
+    }
+    if not drawn or not shown.room.curves:
+        return
+    power = max(-12, min(-1, math.floor(-math.log10(max(curve.benign for curve in drawn.values())))))
+    decades, percents = [10.0**at for at in range(power, 1)], {"format": ".3~p", "labelOverlap": True}
+    log_fpr = _Axis(
+        "fpr", {"type": "log", "domain": [decades[0], 1]}, percents | {"values": decades}, f"max({{}}, 1e{power})"
+    )
+    recall, precision = (
+        _Axis(name, {"domain": [0, 1]}, percents | {"tickCount": 5}) for name in ("recall", "precision")
+    )
+    marks = "Marks are the thresholds in use."
+    yield (
+        "roc",
+        Chart(
+            "curves",
+            "ROC",
+            f"Higher is better. The log axis opens up the low false alarm rates that matter; none at all is drawn at its left edge. {marks}",
+            _plane(shown, drawn, log_fpr, recall),
+        ),
+    )
+    yield (
+        "pr",
+        Chart(
+            "curves",
+            "Precision and recall",
+            "Top right is best. Precision holds only at this data's share of attacks.",
+            _plane(shown, drawn, recall, precision),
+        ),
+    )
+    yield (
+        "det",
+        Chart(
+            "curves",
+            "Detection error trade-off (DET)",
+            "Bottom left is best. Both axes are normal deviates, which spreads out good detectors.",
+            _plane(shown, drawn, _deviates("fpr", power), _deviates("fnr", -3)),
+        ),
+    )
+
+
+def _deviates(metric: str, power: int) -> _Axis:
+    from statistics import NormalDist
+
+    rates = [*(10.0**at for at in range(power, 0)), 0.5, 0.9, 0.99]
+    places = list(map(NormalDist().inv_cdf, rates))
+    ticks = {"values": places, "labelExpr": "format(cumulativeNormal(datum.value), '.1~p')", "labelOverlap": "greedy"}
+    scale = {"domain": [places[0], places[-1]], "nice": False, "zero": False}
+    return _Axis(metric, scale, ticks, f"quantileNormal(clamp({{}}, 1e{power}, 0.99))")
+
+
+def _line(curve: CurvePoints, x: str, y: str) -> Spec:
+    last = len(curve.tp) - 1
+    rows = np.unique(np.linspace(0, last, min(last + 1, _MOST_POINTS)).round().astype(int)).tolist()
+    across, up = (METRICS[metric](curve_counts(curve, rows)) for metric in (x, y))
+    defined = np.isfinite(across + up)
+    return {"x": rounded(across[defined]), "y": rounded(up[defined])}
+
+
+def _plane(shown: Selection, drawn: dict[str, CurvePoints], x: _Axis, y: _Axis) -> Spec:
+    axes = {"x": x, "y": y}
+    placing = [{"calculate": own.position.format(f"datum.{key}"), "as": f"at_{key}"} for key, own in axes.items()]
+    position = {key: quantity(f"at_{key}", title(own.metric), own.scale, **own.ticks) for key, own in axes.items()}
+    tips = [tip("detector", "Detector"), *(tip(key, title(own.metric), ".4~p") for key, own in axes.items())]
+    lines = series([{"detector": label(shown, name), **_line(own, x.metric, y.metric)} for name, own in drawn.items()])
+    points = {}
+    for name, own in shown.detectors.items():
+        at = {key: found.value if (found := own.metrics.get(axis.metric)) else None for key, axis in axes.items()}
+        if None not in at.values():
+            points[name] = {"detector": label(shown, name), **at}
+    layers = [
+        {
+            "data": lines["data"],
+            "transform": lines["transform"] + placing,
+            "mark": {"type": "line", "strokeWidth": 2},
+            "encoding": position | by_detector(shown, drawn, lines=True) | {"order": {"field": "order"}},
+        }
+    ]
+    # A detector without scores has no line, and so needs a legend for its mark.
+    for names, legend in (
+        ([name for name in points if name in drawn], False),
+        ([name for name in points if name not in drawn], True),
+    ):
+        if names:
+            layers.append(
+                {
+                    "data": {"values": [points[name] for name in names]},
+                    "transform": placing,
+                    "mark": {"type": "point", "filled": True, "size": 110, "opacity": 1},
+                    "encoding": position | by_detector(shown, names, lines=False, legend=legend) | {"tooltip": tips},
+                }
+            )
+    return layered(layers)

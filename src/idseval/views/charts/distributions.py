@@ -1,0 +1,83 @@
+"""Each detector's scores, and its confusion matrix as a figure."""
+
+from collections.abc import Iterator
+
+from idseval.results.phrases import amount
+from idseval.views.charts.costs import marker
+from idseval.views.charts.style import GREY, RIGHT, WRONG, Chart, Spec, label, layered, quantity, rounded, series, tip
+from idseval.views.matrices import Matrix
+from idseval.views.selection import Selection
+
+_MOST_CLASSES_WITH_COUNTS = 12
+
+
+def scores(shown: Selection) -> Iterator[tuple[str, Chart]]:
+    for name, own in shown.detectors.items():
+        if not (bins := own.histogram):
+            continue
+        # Attacks rise and benign flows hang, so neither hides the other and colour is not needed to tell them apart.
+        rows = [
+            {"kind": kind, "x": bins.edges[:-1], "x2": bins.edges[1:], "flows": counts}
+            | {"share": rounded(sign * count / (sum(counts) or 1) for count in counts)}
+            for kind, counts, sign in (("attacks (above)", bins.attacks, 1), ("benign (below)", bins.benign, -1))
+        ]
+        x = quantity("x", "Score", {"zero": False, "nice": False}, tickCount=5, grid=False)
+        ticks = {"values": [-1, -0.5, -0.1, 0, 0.1, 0.5, 1], "labelExpr": "format(abs(datum.value), '.0%')"}
+        bars = series(rows) | {
+            "mark": {"type": "rect"},
+            "encoding": {
+                "x": x,
+                "x2": {"field": "x2"},
+                "y": quantity("share", "Share of its kind", {"type": "sqrt", "domain": [-1, 1]}, **ticks),
+                "y2": {"datum": 0},
+                "color": {"field": "kind", "type": "nominal", "scale": {"range": [WRONG, GREY]}},
+                "tooltip": [tip("x", "From", ".4~g"), tip("x2", "To", ".4~g"), tip("flows", "Flows", ",")],
+            },
+        }
+        at = own.threshold
+        threshold = marker(x, at, "threshold") if at is not None and bins.edges[0] <= at <= bins.edges[-1] else []
+        caption = "The less the two overlap, the better. Heights are on a square-root scale."
+        yield (
+            f"scores:{name}",
+            Chart("scores", f"Scores of {shown.short(name)}", caption, layered([bars, *threshold], 200)),
+        )
+
+
+def matrices(shown: Selection) -> Iterator[tuple[str, Chart]]:
+    for name, own in shown.detectors.items():
+        if own.classes:
+            matrix = Matrix.of_classes(own.classes, shown.room.classes)
+        elif own.counts:
+            matrix = Matrix.of_outcomes(own.counts)
+        else:
+            continue
+        caption = "Shaded by the share of each row."
+        yield f"matrix:{name}", Chart(None, f"Confusion matrix of {shown.short(name)}", caption, _grid(shown, matrix))
+
+
+def _grid(shown: Selection, matrix: Matrix) -> Spec:
+    actual, predicted = ([label(shown, name) for name in names] for names in (matrix.actual, matrix.predicted))
+    cells = [
+        {
+            "actual": actual[row],
+            "predicted": predicted[column],
+            "count": "unknown" if count is None else amount(count),
+            "shade": 0.7 * (share or 0) ** 0.5,
+            "colour": {"right": RIGHT, "wrong": WRONG, "mixed": GREY}[matrix.kind(row, column)],
+        }
+        for row in range(len(actual))
+        for column, (count, share) in enumerate(matrix.cells(row))
+    ]
+    position = {
+        "x": {"field": "predicted", "type": "nominal", "title": "Predicted", "scale": {"domain": predicted}},
+        "y": {"field": "actual", "type": "nominal", "title": "Actual", "scale": {"domain": actual}},
+    }
+    shading = {
+        "color": {"field": "colour", "scale": None},
+        "opacity": {"field": "shade", "type": "quantitative", "scale": None},
+    }
+    layers = [{"mark": "rect", "encoding": position | shading}]
+    if is_small := len(actual) <= _MOST_CLASSES_WITH_COUNTS:
+        layers.append({"mark": "text", "encoding": position | {"text": {"field": "count"}}})
+    width, height = (72, 40) if is_small else (16, 16)
+    return layered(layers, height * len(actual)) | {"data": {"values": cells}, "width": width * len(actual)}

@@ -1,0 +1,111 @@
+"""A result as one self-contained page."""
+
+from functools import cache, partial
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from msgspec.structs import replace
+
+from idseval.errors import plural
+from idseval.results import phrases
+from idseval.results.model import Result
+from idseval.views import text
+from idseval.views.charts import page_charts
+from idseval.views.charts.style import COLOURS, CONFIG
+from idseval.views.matrices import Matrix
+from idseval.views.page import explain, what_if
+from idseval.views.selection import Room, Selection, clipped
+from idseval.views.tables import Table, table
+from idseval.views.tables.cells import written
+
+MOST_BYTES = 2_000_000
+# Tried in turn until the page fits. The last is small enough for any result.
+_ROOMS = (
+    Room(),
+    Room(detectors=6, rows=20, classes=40, slicings=3, text=600),
+    Room(detectors=4, rows=12, classes=20, slicings=2, name=40, text=400),
+    Room(detectors=2, rows=6, classes=10, slicings=1, name=30, text=300, curves=False),
+)
+
+
+def page(result: Result) -> bytes:
+    for room in _ROOMS:
+        if len(content := _render(Selection.of(result, room)).encode()) < MOST_BYTES:
+            break
+    return content
+
+
+def framed(result: Result) -> str:
+    """The page for a notebook, in a frame that keeps its style and script apart from the notebook's."""
+    frame = Markup(
+        '<iframe title="idseval report" sandbox="allow-scripts" srcdoc="{}" '
+        'style="width:100%;height:720px;border:1px solid #8884;border-radius:8px;resize:vertical"></iframe>'
+    )
+    # Within a frame's own text, a link to "#part" would resolve against the notebook's address.
+    return str(frame.format(page(result).decode().replace("<head>", '<head><base href="about:srcdoc">', 1)))
+
+
+def _render(shown: Selection) -> str:
+    result, charts = shown.result, page_charts(shown)
+
+    def own_table(name: str, detector: str, by: str | None = None) -> Table:
+        own = result.detectors[detector]
+        own = own if by is None else replace(own, slices={by: own.slices.get(by, [])})
+        return table(replace(result, detectors={detector: own}), name, shown.room.rows, ("Detector", "By"))
+
+    ranked = replace(result, detectors={name: result.detectors[name] for name in shown.ranking})
+    return (
+        _templates(shown.room)
+        .get_template("page.html")
+        .render(
+            result=result,
+            shown=shown,
+            charts=dict(enumerate(charts.values())),
+            specs={"config": CONFIG, "specs": [chart.spec for chart in charts.values()]},
+            vega=_vega() if charts else None,
+            metrics=explain.metrics(shown),
+            what_if=what_if.settings(shown),
+            table=partial(table, ranked, most=shown.room.rows),
+            own_table=own_table,
+        )
+    )
+
+
+@cache
+def _vega() -> Markup:
+    import vl_convert
+
+    # Either sequence would change where a browser thinks that the script ends.
+    return Markup(vl_convert.javascript_bundle(None).replace("</script", r"<\/script").replace("<!--", r"<\x21--"))
+
+
+def _static(name: str) -> Markup:
+    return Markup((files(__name__) / "static" / name).read_text("utf-8"))
+
+
+@cache
+def _templates(room: Room) -> Environment:
+    def fit(value: Any) -> Any:
+        return clipped(value, room.text) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+    templates = Environment(
+        loader=PackageLoader(__name__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=fit,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    templates.filters |= {"short": partial(clipped, most=room.name), "written": written, "plural": plural}
+    templates.filters |= {own.__name__: own for own in (phrases.amount, phrases.percent, phrases.p_value)}
+    templates.globals |= {
+        "text": text,
+        "joined": phrases.joined,
+        "static": _static,
+        "Matrix": Matrix,
+        "colours": COLOURS,
+    }
+    return templates

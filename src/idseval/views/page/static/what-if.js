@@ -1,0 +1,126 @@
+// The what-if controls. Counts are looked up among exact operating points; only scaling and pricing happen here.
+const byId = (id) => document.getElementById(id);
+const { detectors, prices, projects, network } = JSON.parse(byId("what-if-data").textContent);
+const rows = [...document.querySelectorAll(".outcomes tbody tr")];
+const SAME = 1 + 1e-12; // smaller differences are rounding
+const state = {};
+
+function reset() {
+  const [{ attacks, benign }] = detectors;
+  Object.assign(state, prices, { rate: attacks / (attacks + benign), flows: attacks + benign });
+  // Null follows the cheapest threshold.
+  state.points = detectors.map((own) => own.start);
+}
+
+function outcome(own, point) {
+  const perAttack = projects ? (state.flows * state.rate) / own.attacks : 1;
+  const perBenign = projects ? (state.flows * (1 - state.rate)) / own.benign : 1;
+  const tp = own.tp[point] * perAttack;
+  const fn = (own.attacks - own.tp[point]) * perAttack;
+  const fp = own.fp[point] * perBenign;
+  const tn = own.benign === null ? 0 : (own.benign - own.fp[point]) * perBenign;
+  const cost = state.fp * fp + state.fn * fn + state.tp * tp + state.tn * tn;
+  return { point, tp, fn, fp, cost, alerts: tp + fp, precision: tp / (tp + fp) };
+}
+
+// Those that cost least, in their order.
+function cheapest(options) {
+  const least = options.reduce((cost, own) => Math.min(cost, own.cost), Infinity);
+  return options.filter((own) => own.cost <= least * SAME);
+}
+
+// The cheapest threshold is a corner of the convex hull. Among equals, the first has the fewest alerts.
+const chosen = (own, point) => cheapest((point === null ? own.hull : [point]).map((at) => outcome(own, at)))[0];
+
+const amount = (value) =>
+  value.toLocaleString("en-US", value >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
+const percent = (share) =>
+  Number.isNaN(share) ? "no alerts" : `${Number((100 * share).toPrecision(share > 0.999 ? 6 : 3))}%`;
+
+function verdict(outcomes, winners) {
+  const [best] = winners;
+  const rival = cheapest(outcomes.filter((own) => !winners.includes(own)))[0];
+  let words = `${best.name} costs ${amount(best.cost)}.`;
+  if (winners.length > 1) {
+    words = `${new Intl.ListFormat("en-GB").format(winners.map((own) => own.name))} tie at ${amount(best.cost)}.`;
+  } else if (rival) {
+    words = `${best.name} is cheapest: ${amount(best.cost)} against ${amount(rival.cost)} for ${rival.name}.`;
+  }
+  const [first] = detectors;
+  const idle = { ...first, tp: [0, first.attacks], fp: [0, first.benign], hull: first.benign === null ? [0] : [0, 1] };
+  const { point, cost } = chosen(idle, null);
+  if (cost * SAME >= best.cost) return words;
+  return `${words} Flagging ${point ? "everything" : "nothing"} would cost less: ${amount(cost)}.`;
+}
+
+function showRow(row, own, found, dearest) {
+  for (const cell of row.querySelectorAll("[data-show]")) {
+    const value = found[cell.dataset.show];
+    cell.textContent = cell.dataset.show === "precision" ? percent(value) : amount(value);
+    cell.dataset.value = value;
+  }
+  row.style.setProperty("--bar", `${dearest ? (100 * found.cost) / dearest : 0}%`);
+  const slider = row.querySelector("input");
+  if (!slider) return;
+  const threshold = own.thresholds[found.point];
+  const words = threshold === null ? "flag nothing" : `≥ ${threshold}`;
+  slider.value = own.tp.length - 1 - found.point;
+  slider.setAttribute("aria-valuetext", words);
+  slider.nextElementSibling.textContent = words;
+}
+
+// Each control: how it reads from the state, and how it writes to it.
+const twoDigits = (power) => Number((10 ** power).toPrecision(2));
+const controls = {
+  "price-fp": [() => state.fp, (value) => (state.fp = value)],
+  "price-fn": [() => state.fn, (value) => (state.fn = value)],
+  "base-rate": [() => Number((100 * state.rate).toPrecision(4)), (value) => (state.rate = value / 100)],
+  flows: [() => state.flows, (value) => (state.flows = value)],
+  rarity: [() => Math.log10(state.rate), (power) => (state.rate = twoDigits(power))],
+  ratio: [
+    () => Math.log10(state.fp / state.fn),
+    (power) => {
+      state.fn ||= 1;
+      state.fp = Number((state.fn * twoDigits(power)).toPrecision(12));
+    },
+  ],
+};
+
+// The control in use is left alone, so that typing and dragging are not interrupted.
+function show(inUse) {
+  const outcomes = detectors.map((own, at) => ({ name: own.name, ...chosen(own, state.points[at]) }));
+  const winners = cheapest(outcomes);
+  const dearest = Math.max(...outcomes.map((own) => own.cost));
+  outcomes.forEach((found, at) => {
+    showRow(rows[at], detectors[at], found, dearest);
+    rows[at].classList.toggle("cheapest", outcomes.length > 1 && winners.includes(found));
+  });
+  byId("winner").textContent = verdict(outcomes, winners);
+  for (const [id, [read]] of Object.entries(controls)) {
+    const value = Math.max(-Number.MAX_VALUE, Math.min(Number.MAX_VALUE, read()));
+    if (id !== inUse) byId(id).value = value || 0;
+  }
+  byId("ratio").setAttribute("aria-valuetext", `${state.fp} against ${state.fn}`);
+  byId("rarity").setAttribute("aria-valuetext", percent(state.rate));
+  if (byId("tune")) byId("tune").checked = detectors.every((own, at) => !own.thresholds || state.points[at] === null);
+}
+
+function on(control, event, change) {
+  control?.addEventListener(event, () => {
+    if (!control.validity.valid) return;
+    change(control);
+    show(control.id);
+  });
+}
+
+for (const [id, [, write]] of Object.entries(controls)) on(byId(id), "input", (control) => write(control.valueAsNumber));
+rows.forEach((row, at) =>
+  on(row.querySelector("input"), "input", (slider) => (state.points[at] = slider.max - slider.value)),
+);
+on(byId("tune"), "change", ({ checked }) => {
+  state.points = detectors.map((own) => (checked ? null : (own.start ?? chosen(own, null).point)));
+});
+on(byId("network"), "click", () => Object.assign(state, { rate: network.rate, flows: network.flows ?? state.flows }));
+on(byId("reset"), "click", reset);
+reset();
+show();

@@ -1,0 +1,68 @@
+"""The part of a result that a drawing has room for."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from idseval.results.model import CostRange, Detector, Result
+from idseval.views.text import printable
+
+
+class Room(NamedTuple):
+    """The most that is drawn: of detectors, rows in a table or chart, classes, and letters in a name or a text."""
+
+    detectors: int = 8
+    rows: int = 40
+    classes: int = 40
+    slicings: int = 6
+    name: int = 60
+    text: int = 2000
+    curves: bool = True
+
+
+def clipped(text: object, most: int) -> str:
+    """Printable and short. A checksum keeps apart long names that begin alike."""
+    whole = str(text)
+    shown = printable(whole[: most + 1])
+    if len(shown) <= most:
+        return shown
+    return f"{shown[: most - 5]}…{zlib.crc32(whole.encode(errors='replace')) & 0xFFFF:04x}"
+
+
+def interleaved(rankings: Iterable[Iterable[str]]) -> list[str]:
+    """Several rankings as one: everyone's first, then everyone's second, and so on."""
+    places = sorted((at, turn, name) for turn, own in enumerate(rankings) for at, name in enumerate(own))
+    return list(dict.fromkeys(name for _, _, name in places))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`detectors` are those that are drawn, in the user's order; `ranking` has all, by comparisons won."""
+
+    result: Result
+    room: Room
+    detectors: Mapping[str, Detector]
+    ranking: list[str]
+
+    @classmethod
+    def of(cls, result: Result, room: Room) -> "Selection":
+        wins = Counter(pair.better for pair in result.comparisons)
+        ranking = sorted(result.detectors, key=lambda name: -wins[name])
+        kept = set(ranking[: room.detectors])
+        return cls(result, room, {name: own for name, own in result.detectors.items() if name in kept}, ranking)
+
+    def short(self, name: object) -> str:
+        return clipped(name, self.room.name)
+
+    def place(self, name: str) -> int | None:
+        """What gives a detector the same colour and shape everywhere."""
+        return list(self.detectors).index(name) if name in self.detectors else None
+
+    @property
+    def slicings(self) -> list[str]:
+        return list(dict.fromkeys(by for own in self.detectors.values() for by, found in own.slices.items() if found))
+
+    def cost_ranges(self, tuned: bool) -> list[CostRange]:
+        return self.result.tuned_cost_ranges if tuned else self.result.cost_ranges

@@ -1,0 +1,62 @@
+"""A result as named tables, which the page shows and the exports write."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from idseval.results.model import Result
+from idseval.views.tables import detectors, overall, research
+from idseval.views.tables.cells import Cell, Row
+
+_TABLES: dict[str, tuple[str, Callable[[Result], Iterator[Row]]]] = {
+    "summary": ("Detectors at a glance", detectors.summary),
+    "metrics": ("Metrics", detectors.metrics),
+    "counts": ("Attack against benign", detectors.counts),
+    "classes": ("Classes, worst first", detectors.classes),
+    "attacks": ("Detection by attack, worst first", detectors.attacks),
+    "whole_attacks": ("Whole attacks", detectors.whole_attacks),
+    "thresholds": ("Thresholds chosen on these rows, so optimistic", detectors.thresholds),
+    "projection": ("On your network", detectors.projection),
+    "slices": ("Slices, worst first", detectors.slices),
+    "alerts": ("What became of every alert", detectors.alerts),
+    "rules": ("Rules", detectors.rules),
+    "comparisons": ("Pairs of detectors", overall.comparisons),
+    "differences": ("Differences in every metric", overall.differences),
+    "overlap": ("What each adds to the other", overall.overlap),
+    "cost_ranges": ("Who is cheapest", overall.cost_ranges),
+    **research.TABLES,
+    "requirements": ("Requirements", overall.requirements),
+    "findings": ("Findings", overall.findings),
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    """`more` counts the rows that were left off."""
+
+    title: str
+    headings: list[str]
+    rows: list[list[Cell]]
+    more: int = 0
+
+    @classmethod
+    def of(cls, title: str, rows: Iterable[Row], most: int | None = None, without: Iterable[str] = ()) -> "Table":
+        """Columns that are empty throughout are dropped."""
+        remaining = iter(rows)
+        kept = list(islice(remaining, most))
+        filled = {key for row in kept for key, cell in row.items() if cell is not None} - set(without)
+        headings = list(dict.fromkeys(key for row in kept for key in row if key in filled))
+        return cls(title, headings, [[row.get(key) for key in headings] for row in kept], sum(1 for _ in remaining))
+
+    def is_numeric(self, column: int) -> bool:
+        return not any(isinstance(row[column], str) for row in self.rows)
+
+
+def table_names(result: Result) -> list[str]:
+    """The tables that have rows in this result."""
+    return [name for name, (_, rows) in _TABLES.items() if next(rows(result), None)]
+
+
+def table(result: Result, name: str, most: int | None = None, without: Iterable[str] = ()) -> Table:
+    title, rows = _TABLES[name]
+    return Table.of(title, rows(result), most, without)
