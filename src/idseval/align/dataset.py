@@ -113,11 +113,11 @@ def load(
     labels, classes = _settle_labels(loaded, f"{table.name}, column {quote(truth.column)}", meaning, missing)
     in_test, is_kept = np.arange(len(labels.codes)) >= own_rows, (labels.codes >= 0) & (classes.codes >= 0)
     left_out = []
-    for is_test, (part, (own, _)) in enumerate(zip(loaded, tables, strict=True)):
+    for is_test, (part, (source, _)) in enumerate(zip(loaded, tables, strict=True)):
         dropped = np.minimum(labels.codes, classes.codes)[(in_test == is_test) & ~is_kept]
         reasons = {"unlabelled": int((dropped == UNLABELLED).sum()), "missing truth": int((dropped == MISSING).sum())}
         if len(dropped) == part.survey.rows:
-            raise InputError(f"{own.name} has no labelled row. If a label stands for benign flows, use --benign.")
+            raise InputError(f"{source.name} has no labelled row. If a label stands for benign flows, use --benign.")
         left_out.append(part.survey.left_out + Counter(reasons))
 
     def kept(values: pl.Series) -> pl.Series:

@@ -21,8 +21,8 @@ _BY_NAME = {
         r"|(?:s|src|source)port|id(?:orig[hp]|resph)"
     ),
     SECOND_LABEL: (
-        rf"{'|'.join((*words.TRUTH, *words.PREDICTION))}|y|.*label(?:s|\d+)?|label.*|(?:sub)?category|difficulty"
-        r"|(?:is)?(?:attack|malicious|anomaly|intrusion|benign|normal|threat)"
+        rf"{'|'.join((*words.TRUTH, *words.PREDICTION))}|y|.*label(?:s|\d+)?|label.*|(?:sub|attempted)?category"
+        r"|difficulty|(?:is)?(?:attack|malicious|anomaly|intrusion|benign|normal|threat)"
         r"(?:cat|category|subcategory|type|name|class|family|id|flag)?"
     ),
 }

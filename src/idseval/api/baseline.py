@@ -25,7 +25,7 @@ from idseval.errors import InputError, listing, quote
 from idseval.metrics.cost import Network
 from idseval.models.catalogue import Recipe, choose
 from idseval.models.training import Lesson, Output, train
-from idseval.results.audit import examine, faults, feature_vectors, in_training, reading_notes
+from idseval.results.audit import examine, faults, feature_vectors, has_unseen_label, in_training, reading_notes
 from idseval.results.model import Finding, Rows
 from idseval.results.research_values import Baseline, TrainedModel
 from idseval.typedefs import Array, Label
@@ -138,7 +138,7 @@ def baseline(
     result = scoring.whole(frame)
 
     is_novel = ~in_training(vectors, in_test)[in_test]
-    is_unseen = ~in_training(rows.labels.codes, in_test)[in_test] & is_attack[tested.codes]
+    is_unseen = has_unseen_label(rows)[in_test] & is_attack[tested.codes]
     models = {
         name: TrainedModel(
             recipes[name].description,

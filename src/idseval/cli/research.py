@@ -9,20 +9,24 @@ from idseval.cli.run import run
 
 app = typer.Typer()
 
-Test = Annotated[o.Texts, o.option("FILE", "The test rows, with the same columns. Repeatable.")]
+Test = Annotated[list[str] | None, o.option("FILE", "The test rows, with the same columns. Repeatable.")]
 Model = Annotated[
-    o.Texts,
+    list[str] | None,
     o.option("NAME", "gnb (the default), logistic, forest, boosting, never, always, chance, or all. Repeatable."),
 ]
 Split = Annotated[
-    o.Text, o.option("random|time[:COLUMN]|group:COLUMN", "How to hold rows out without --test. Default: random.")
+    str | None, o.option("random|time[:COLUMN]|group:COLUMN", "How to hold rows out without --test. Default: random.")
 ]
-TestSize = Annotated[o.Number, o.option("P", "The share of rows that a split holds out. Default: 0.25.")]
-Predictions = Annotated[o.Text, o.option("FILE", "Write each test row's truth and predictions, for evaluate.")]
-Classes = Annotated[o.Text, o.option("kdd99|own|FILE", "Predict these categories; own takes the labels as they are.")]
-Ignore = Annotated[o.Texts, o.option("COLUMN", "Not a feature. Repeatable.")]
-Feature = Annotated[o.Texts, o.option("COLUMN", "A feature, though it looks like an id or a label. Repeatable.")]
-Time = Annotated[o.Text, o.option("COLUMN", "The time of each row, if the data set does not say.")]
+TestSize = Annotated[float | None, o.option("P", "The share of rows that a split holds out. Default: 0.25.")]
+Predictions = Annotated[str | None, o.option("FILE", "Write each test row's truth and predictions, for evaluate.")]
+Classes = Annotated[
+    str | None, o.option("kdd99|own|FILE", "Predict these categories; own takes the labels as they are.")
+]
+Ignore = Annotated[list[str] | None, o.option("COLUMN", "Not a feature. Repeatable.")]
+Feature = Annotated[
+    list[str] | None, o.option("COLUMN", "A feature, though it looks like an id or a label. Repeatable.")
+]
+Time = Annotated[str | None, o.option("COLUMN", "The time of each row, if the data set does not say.")]
 Missing = Annotated[str, o.option("error|drop", "What to do with a row that has no label. Default: error.")]
 
 

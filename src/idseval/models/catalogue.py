@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from scipy.sparse import csr_array
 from sklearn.base import clone, is_outlier_detector, is_regressor
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
 
 from idseval.errors import InputError, listing, quote
 from idseval.models.encoding import signed_log
@@ -41,7 +42,9 @@ def _logged(*steps: Any) -> Any:
 
 
 def _logistic(setting: Setting) -> Any:
-    return _logged(StandardScaler(), LogisticRegression(class_weight=setting.class_weight, max_iter=300))
+    # Scaling from the minimum keeps the zeros of one-hot columns, and the fit is many times faster on a sparse matrix.
+    regression = LogisticRegression(class_weight=setting.class_weight, max_iter=500)
+    return _logged(MinMaxScaler(clip=True), FunctionTransformer(csr_array), regression)
 
 
 def _forest(setting: Setting) -> Any:

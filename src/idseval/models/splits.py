@@ -8,7 +8,8 @@ from idseval.typedefs import Array
 def stratified(labels: Array, share: float, seed: int) -> Array:
     """That share of each label's rows, at random. Every label keeps a row for training."""
     sizes = np.bincount(labels)
-    held_out = np.minimum(np.floor(sizes * share + 0.5), sizes - 1)
+    # Rounding the running total keeps the whole at its share, however many small classes there are.
+    held_out = np.minimum(np.diff(np.rint(sizes.cumsum() * share), prepend=0), sizes - 1)
     chosen: Array = shuffled_rank(labels, seed) < held_out[labels]
     return chosen
 

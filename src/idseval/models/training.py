@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from joblib import parallel_config
 from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
 
 from idseval.align.settle import lowest_risk
 from idseval.errors import InputError, quote
@@ -108,7 +109,9 @@ def train(name: str, recipe: Recipe, lesson: Lesson, features: pl.DataFrame, cop
         guesser = recipe.build(lesson.setting()).fit(np.zeros((len(lesson.targets), 1)), lesson.targets)
         return Output(guesser.predict(np.zeros((len(copy_of), 1))), None, "no feature", len(lesson.targets))
     try:
-        return _learn(recipe, lesson, features, copy_of)
+        # These matrices are too narrow for BLAS threads to pay, and their number would change the last digits.
+        with threadpool_limits(1, "blas"):
+            return _learn(recipe, lesson, features, copy_of)
     except (ValueError, TypeError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise InputError(f"{quote(name)} cannot be trained on these rows ({reason}). Try another --model.") from error

@@ -81,8 +81,8 @@ def typed(cells: pl.Series, place: Callable[[int], str], deciding_rows: int) -> 
     numbers = _numbers(text, lambda at: place((cells == distinct[at]).arg_true()[0]))
     is_word = numbers.is_null() & ~text.str.to_lowercase().is_in(list(words.MISSING))
 
-    def rows_of(values: pl.Series) -> float:
-        return cells.head(deciding_rows).is_in(values.implode()).sum() if len(values) else 0
+    def rows_of(values: pl.Series) -> int:
+        return int(cells.head(deciding_rows).is_in(values.implode()).sum()) if len(values) else 0
 
     def spread(values: pl.Series) -> pl.Series:
         return cells.replace_strict(distinct, values, default=None, return_dtype=values.dtype)

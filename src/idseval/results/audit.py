@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from idseval.align.dataset import Dataset
+from idseval.align.labels import is_any_attack, key_of
 from idseval.engine.threads import in_parallel
 from idseval.errors import plural, quote
 from idseval.results.model import Finding
@@ -34,6 +35,19 @@ def in_training(codes: Array, in_test: Array) -> Array:
     return found
 
 
+def has_unseen_label(data: Dataset) -> Array:
+    """Whether each row has a label that training lacks. A bare `attack` on either side may stand for any name."""
+    codes, classes = data.labels.codes, data.classes
+    unseen: Array = ~in_training(codes, data.in_test)
+    if classes.is_attack is not None and unseen.any():
+        is_attack = classes.is_attack[classes.codes]
+        is_bare = np.array([is_any_attack(key_of(name)) and name != 1 for name in data.labels.names])[codes]
+        trained = is_attack & ~data.in_test
+        if trained.any():
+            unseen &= ~(is_attack if is_bare[trained].all() else is_bare)
+    return unseen
+
+
 def examine(data: Dataset, vectors: Array, times: Array | None) -> Audit:
     """`times` are numbers in the order of time, with NaN for gaps."""
     test, training = data.in_test, ~data.in_test
@@ -43,7 +57,7 @@ def examine(data: Dataset, vectors: Array, times: Array | None) -> Audit:
         return Audit(*shared)
     test_distinct, test_conflicts = _side(data, vectors, test)
     labels = data.labels
-    unseen = np.bincount(labels.codes[~in_training(labels.codes, test)], minlength=len(labels.names))
+    unseen = np.bincount(labels.codes[has_unseen_label(data)], minlength=len(labels.names))
     later = None
     if times is not None and not np.isnan(times[test]).all():
         later = int((times[training] > np.nanmin(times[test])).sum())
