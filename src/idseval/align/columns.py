@@ -12,9 +12,13 @@ from idseval.errors import InputError, quote
 from idseval.read.arrays import Coded, as_labels, encode
 from idseval.typedefs import Array, Column
 
+_UNSAID = Meaning()
+
 
 def meaning_of(benign: object = None, positive: object = None) -> Meaning:
     """`benign` is one label or several."""
+    if benign is positive is None:
+        return _UNSAID
     several = isinstance(benign, Iterable) and not isinstance(benign, str | bytes)
     labels: Any = benign if several else () if benign is None else (benign,)
     return Meaning(tuple(labels), positive)
@@ -46,10 +50,10 @@ def lookup(role: str, values: Sequence[Any], codes: dict[Any, int], column: Call
     table = np.array([codes.get(value, 0) for value in values], np.intp)
     if len(bad := np.flatnonzero(table < 0)):
         coded = column()
-        code = coded.values.index(values[bad[0]])
+        rows = coded.codes == list(map(repr, coded.values)).index(repr(values[bad[0]]))  # NaN equals nothing
         what = "unlabelled" if table[bad[0]] == UNLABELLED else "missing or unreadable"
         raise InputError(
-            f"{role}, row {coded.first_rows()[code]} (counting from 0): {quote(values[bad[0]])} is {what}. "
+            f"{role}, row {rows.argmax()} (counting from 0): {quote(values[bad[0]])} is {what}. "
             "Remove such rows, or call idseval.evaluate(..., missing='drop'), which counts what it leaves out."
         )
     return table

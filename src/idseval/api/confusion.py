@@ -11,6 +11,7 @@ import numpy as np
 from idseval.align.columns import coded_labels, lookup, meaning_of, vocabulary
 from idseval.align.scheme import resolve, unclear
 from idseval.align.vocabulary import Meaning
+from idseval.engine.threads import in_parallel, spans
 from idseval.errors import InputError, quote
 from idseval.metrics.binary import METRICS, Counts, f_beta, find_metric
 from idseval.metrics.cost import Prices
@@ -182,7 +183,10 @@ def confusion(
     Labels such as `normal`, `benign`, 0 and False are benign. Where that is not clear, name the `benign`
     label or labels, or the one `positive` label. A weight of k counts as k copies of the row.
     """
-    actual, guessed = as_labels(truth, "truth"), as_labels(predicted, "predicted")
+    if isinstance(truth, list) and len(spans(len(truth))) > 1:  # one list is coded while the other is converted
+        actual, guessed = in_parallel(lambda own: as_labels(*own), [(truth, "truth"), (predicted, "predicted")])
+    else:
+        actual, guessed = as_labels(truth, "truth"), as_labels(predicted, "predicted")
     amounts = None if weights is None else as_weights(weights)
     check_aligned({"truth": truth, "predicted": predicted, "weights": weights})
     pairs = count_pairs(_codes(actual), _codes(guessed), amounts)

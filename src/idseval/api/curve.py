@@ -52,7 +52,7 @@ class Det(NamedTuple):
     thresholds: Array
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Curve:
     """Every threshold of one detector. Nothing is binned, and an undefined figure is NaN."""
 
@@ -82,9 +82,10 @@ class Curve:
         """The threshold table: `thresholds`, `tp` and `fp`, from flagging nothing down to the lowest score."""
         return Points.joined([Points.of(self._table(ThresholdTable.at_all))])
 
-    @cached_property
+    @property
     def roc_auc(self) -> float:
-        return float(areas.roc_auc(self._sum(areas.pairs_lost), self._frame.attacks, self._frame.benign))
+        lost = sum(in_parallel(lambda stretch: stretch[0].pairs_lost(stretch[1].benign_above), self._stretches))
+        return float(areas.roc_auc(lost, self._frame.attacks, self._frame.benign))
 
     @cached_property
     def average_precision(self) -> float:
@@ -200,9 +201,10 @@ def curve(truth: Column, scores: Column, *, weights: Column = None, benign: Any 
 
 def curve_of(ranked: Ranked) -> Curve:
     """Cut the runs into stretches that fit the cache and can be shared out among threads."""
+    attacks, benign = ranked
+    if len(attacks.scores) + len(benign.scores) <= _ROWS_PER_STRETCH:
+        return Curve([(ranked, Frame(0, 0, attacks.total, benign.total))])
     longest = max(ranked, key=len)
-    if len(longest) <= _ROWS_PER_STRETCH:
-        return Curve([(ranked, Frame(0, 0, ranked.attacks.total, ranked.benign.total))])
     stretches = ranked.cut(np.unique(longest.scores[_ROWS_PER_STRETCH::_ROWS_PER_STRETCH]))
     frames = Frame.each(np.array([[run.total for run in stretch] for stretch in stretches], np.float64))
     return Curve(list(zip(stretches, frames, strict=True)))

@@ -51,6 +51,8 @@ class Counts(NamedTuple):
 
 def ratio(part: Any, whole: Any) -> Any:
     """`part / whole`, and NaN where `whole` is 0."""
+    if isinstance(whole, int | float) and whole:  # on small input, silencing NumPy costs more than the rest
+        return part / whole
     with np.errstate(invalid="ignore", divide="ignore"):
         return np.true_divide(part, whole)
 

@@ -1,6 +1,6 @@
 """Columns in memory (lists, NumPy, pandas, Polars, Arrow) to NumPy arrays, without copies where possible."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,9 @@ import numpy as np
 from idseval.errors import InputError, listing
 from idseval.typedefs import Array, Column
 
+FEW_VALUES = 8
 _DENSE_RANGE = 1 << 16
+_SAMPLE_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -103,9 +105,50 @@ def encode(column: Column) -> Coded:
     if is_pandas(column) and hasattr(getattr(column, "dtype", None), "categories"):
         categories: Any = getattr(column, "array", column)
         return Coded(np.add(categories.codes, 1), [None, *categories.categories.tolist()])
+    is_objects = isinstance(column, list | tuple) or getattr(column, "dtype", None) is np.dtype(object)
+    if is_objects and (coded := _encode_objects(column)) is not None:
+        return coded
     from idseval.read.series import encode_series, to_series
 
     return encode_series(to_series(column))
+
+
+def _encode_objects(column: Column) -> Coded | None:
+    """Code Python objects without converting them, if they are few or are the same few over and over."""
+    objects = column if isinstance(column, list | tuple) else np.asarray(column).reshape(-1)
+    if len(objects) <= _SAMPLE_ROWS:
+        index: dict[Any, int] = {}
+        try:
+            codes = [index.setdefault(value, len(index)) for value in objects]
+        except TypeError:
+            raise InputError("labels must be one column, with one value a row.") from None
+        return Coded(np.array(codes, code_type(len(index))), list(index))
+    common = {id(value): value for value in objects[:: len(objects) // _SAMPLE_ROWS]}
+    if len(common) > FEW_VALUES or not all(isinstance(value, str) for value in common.values()):
+        return None
+    array = (
+        np.ascontiguousarray(objects) if isinstance(objects, np.ndarray) else np.fromiter(objects, object, len(objects))
+    )
+    addresses = np.frombuffer(array.data, np.uintp)  # what `id` gives
+    return encode_by_masks(
+        (addresses == address for address in common), list(common.values()), lambda rows: encode(array[rows])
+    )
+
+
+def encode_by_masks(masks: Iterable[Array], values: list[Any], encode_rest: Callable[[Array], Coded]) -> Coded:
+    """Comparing with a handful of common values is several times faster than hashing every row."""
+    codes: Any = np.int8(-1)
+    for code, mask in enumerate(masks, 1):
+        codes = codes + mask.view(np.int8) * np.int8(code)
+    if len(rest := np.flatnonzero(codes < 0)):
+        rare = encode_rest(rest)
+        codes = codes.astype(code_type(len(values) + len(rare.values)))
+        codes[rest] = rare.codes.astype(codes.dtype) + len(values)
+        values = values + rare.values
+    index = {value: code for code, value in enumerate(dict.fromkeys(values))}
+    if len(index) < len(values):  # equal strings at different addresses
+        codes = np.array([index[value] for value in values], codes.dtype).take(codes)
+    return Coded(codes, list(index))
 
 
 def encode_small_numbers(values: Array) -> Coded | None:
@@ -138,7 +181,7 @@ def as_numbers(column: Column, role: str) -> Array:
         values = parse_numbers(to_series(column), lambda row: f"{role}, row {row}")
     if values.dtype.kind == "b":
         return values.view(np.uint8)
-    if values.dtype.kind == "f" and not (finite := np.isfinite(values)).all():
+    if values.dtype.kind == "f" and np.count_nonzero(finite := np.isfinite(values)) < len(values):
         row = int(finite.argmin())
         raise InputError(
             f"{role}, row {row} (counting from 0): the value is missing or not a finite number. "
@@ -157,9 +200,9 @@ def as_weights(column: Column) -> Array:
 
 def check_aligned(columns: Mapping[str, Column]) -> None:
     """Refuse columns that cannot be paired row by row."""
-    (first_role, first), *others = columns.items()
-    indexed = (first_role, first.index) if is_pandas(first) and hasattr(first, "iloc") else None
-    for role, column in others:
+    first_role, first = next(iter(columns.items()))
+    indexed = None
+    for role, column in columns.items():
         if column is None:
             continue
         if len(column) != len(first):

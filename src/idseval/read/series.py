@@ -6,10 +6,9 @@ import numpy as np
 import polars as pl
 
 from idseval.errors import InputError, quote
-from idseval.read.arrays import Coded, code_type, encode_small_numbers, is_pandas
+from idseval.read.arrays import FEW_VALUES, Coded, code_type, encode_by_masks, encode_small_numbers, is_pandas
 from idseval.typedefs import Array, Column
 
-_FEW_VALUES = 8
 _THOUSANDS = r"^[+-]?[1-9]\d{{0,2}}(?:{mark}\d{{3}})+$"
 
 
@@ -97,21 +96,11 @@ def encode_series(series: pl.Series) -> Coded:
 
 
 def _encode_few(text: pl.Series) -> Coded | None:
-    """Comparing with a handful of values is several times faster than hashing every row."""
-    values = text.gather_every(len(text) // 500 + 1).unique().drop_nulls().to_list()
-    if len(values) > _FEW_VALUES:
+    values = text.gather_every(len(text) // 500 + 1).unique().to_list()
+    if not 0 < len(values) <= FEW_VALUES:
         return None
-    codes = np.zeros(len(text), np.int8)
-    for code, value in enumerate(values, 1):
-        codes += text.eq_missing(value).to_numpy().view(np.int8) * np.int8(code)
-    if codes.all():
-        return Coded(codes - np.int8(1), values)
-    rest = np.flatnonzero(codes == 0)
-    others = text.gather(rest)
-    rare = Coded(np.zeros(len(rest), np.int8), [None]) if others.is_null().all() else encode_series(others)
-    merged = codes.astype(code_type(len(values) + len(rare.values))) - 1
-    merged[rest] = rare.codes.astype(merged.dtype) + len(values)
-    return Coded(merged, values + rare.values)
+    masks = (text.eq_missing(value).to_numpy() for value in values)
+    return encode_by_masks(masks, values, lambda rows: encode_series(text.gather(rows)))
 
 
 def parse_numbers(series: pl.Series, place: Callable[[int], str]) -> Array:

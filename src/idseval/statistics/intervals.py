@@ -45,7 +45,9 @@ def wilson(share: Any, trials: Any, critical: float = _Z) -> tuple[Any, Any]:
     pull = ratio(critical * critical, trials)
     with np.errstate(invalid="ignore"):
         half = np.sqrt(pull * np.maximum(share * (1 - share), 0) + pull * pull / 4)
-        return ((share + pull / 2 - half) / (1 + pull)).clip(0, 1), ((share + pull / 2 + half) / (1 + pull)).clip(0, 1)
+        return np.maximum((share + pull / 2 - half) / (1 + pull), 0), np.minimum(
+            (share + pull / 2 + half) / (1 + pull), 1
+        )
 
 
 def score_interval(value: Any, variance: Any, units: Any, worth: float, critical: float = _Z) -> tuple[Any, Any]:

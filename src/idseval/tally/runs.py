@@ -12,7 +12,7 @@ from idseval.tally.sorting import count_below, sort_in_place, sort_order, split,
 from idseval.typedefs import Array
 
 
-@dataclass(frozen=True)
+@dataclass
 class Run:
     """One class's scores in rising order, each with a weight or with none."""
 
@@ -27,7 +27,7 @@ class Run:
 
     @property
     def total(self) -> float:
-        return len(self) if self.weights is None else float(self.weights.sum())
+        return len(self.scores) if self.weights is None else float(self.weights.sum())
 
     @cached_property
     def _weight_from(self) -> Array:
@@ -106,6 +106,15 @@ class Ranked(NamedTuple):
             runs.append(Run(ordered, None if weight is None else take(weight, order)))
             orders.append(order)
         return cls(*runs), orders
+
+    def pairs_lost(self, benign_above: float) -> float:
+        """The pairs in which a benign flow outranks an attack, a tie counting half. It needs no table."""
+        attacks, benign = self
+        if attacks.weights is benign.weights is None:
+            below, not_above = count_below(benign.scores, attacks.scores)
+            return (benign_above + len(benign.scores)) * len(below) - int(np.add.reduce(below + not_above)) / 2
+        ahead = np.add(*benign.weight_above(attacks.scores)) / 2 + benign_above
+        return float((ahead if attacks.weights is None else ahead * attacks.weights).sum())
 
     def cut(self, edges: Array) -> list["Ranked"]:
         """The stretches between rising edges, lowest first. A score on an edge goes above it."""

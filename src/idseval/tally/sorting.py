@@ -10,7 +10,7 @@ from idseval.engine.threads import blocks, in_parallel, spans
 from idseval.typedefs import Array
 
 _BLOCK_ROWS = 1 << 16
-_NEEDLES_PER_SEARCH = 1 << 11
+_NEEDLES_PER_SEARCH = 1 << 12
 
 
 def split(values: Array, mask: Array) -> tuple[Array, Array]:
@@ -40,17 +40,16 @@ def split(values: Array, mask: Array) -> tuple[Array, Array]:
 def sort_in_place(*arrays: Array) -> None:
     """Sort arrays on all cores, by cutting them at their medians until the pieces share out evenly."""
     total = sum(map(len, arrays))
-    threads = len(spans(total))
+    if (threads := len(spans(total))) == 1:
+        for array in arrays:
+            array.sort()
+        return
     pieces = sorted(arrays, key=len, reverse=True)
-    while threads > 1 and len(largest := pieces[0]) > 1.2 * total / threads:
+    while len(largest := pieces[0]) > 1.2 * total / threads:
         middle = len(largest) // 2
         largest.partition(middle)
         pieces = sorted([largest[:middle], largest[middle:], *pieces[1:]], key=len, reverse=True)
-    if threads > 1:
-        in_parallel(np.ndarray.sort, pieces)
-    else:
-        for piece in pieces:
-            piece.sort()
+    in_parallel(np.ndarray.sort, pieces)
 
 
 def take(values: Array, rows: Array) -> Array:
