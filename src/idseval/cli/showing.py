@@ -32,7 +32,7 @@ def report(
     result: Annotated[str, typer.Argument(metavar="RESULT.json", help="A result written by --json.")],
     html: o.Html = None,
     export: Annotated[
-        o.Texts,
+        list[str] | None,
         o.option(
             "[PART=]FILE",
             "Write tables (.md, .tex, .csv) or charts (.svg, .png, .pdf); PART picks one, such as roc. Repeatable.",

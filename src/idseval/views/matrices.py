@@ -31,7 +31,7 @@ class Matrix:
         ]
         rest = [row for at, row in enumerate(rows) if at not in kept]
         names = [*(labels[at] for at in kept), f"{len(rest):,} smaller classes"]
-        shown = [*(rows[at] for at in kept), list(map(sum, zip(*rest, strict=True)))]
+        shown = [rows[at] for at in kept] + [[sum(column) for column in zip(*rest, strict=True)]]
         return cls(names, names, [list(row) for row in shown], len(rest))
 
     def cells(self, row: int) -> list[tuple[Number | None, float | None]]:

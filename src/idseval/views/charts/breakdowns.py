@@ -17,18 +17,19 @@ _SLICE_METRICS = ("recall", "fpr", "roc_auc", "accuracy")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?")
 _WINDOWS_PER_ROW = 5
 _MOST_MARKS = 120
+_PERCENTS: Spec = {"format": ".3~p", "tickCount": 5}
 
 
 def metrics(shown: Selection) -> Iterator[tuple[str, Chart]]:
     every = {name: all_metrics(own) for name, own in shown.detectors.items()}
     found = {name: {title(key): own[key] for key in _HEADLINE if key in own} for name, own in every.items()}
-    if any(found.values()):
+    if found := _defined(found):
         yield "metrics", _intervals(shown, None, "Metrics", "Value", found)
 
 
 def attacks(shown: Selection) -> Iterator[tuple[str, Chart]]:
     found = {name: {key: one.recall for key, one in own.by_attack.items()} for name, own in shown.detectors.items()}
-    if any(found.values()):
+    if found := _defined(found):
         yield "attacks", _intervals(shown, "attacks", "Attack flows flagged, worst first", title("recall"), found)
 
 
@@ -40,11 +41,18 @@ def slices(shown: Selection) -> Iterator[tuple[str, Chart]]:
             found = {
                 name: {one.name: one.metrics[key] for one in own if key in one.metrics} for name, own in parts.items()
             }
+            if not (found := _defined(found)):
+                continue
             heading, names = f"{title(key)} by {shown.short(by)}", {part for own in found.values() for part in own}
             if len(windows := sorted(filter(_TIME.fullmatch, names))) >= max(2, len(names) - 1):
                 yield f"{key}:{by}", _over_time(shown, heading, title(key), found, windows)
             else:
                 yield f"{key}:{by}", _intervals(shown, "slices", heading, title(key), found)
+
+
+def _defined(found: Measures) -> dict[str, dict[str, Measure]]:
+    kept = {name: {key: one for key, one in own.items() if one.value is not None} for name, own in found.items()}
+    return {name: own for name, own in kept.items() if own}
 
 
 def _bounded(found: Measure) -> list[float]:
@@ -58,7 +66,6 @@ def _tips(what: Spec, measured: str) -> list[Spec]:
 
 
 def _intervals(shown: Selection, section: str | None, heading: str, measured: str, found: Measures) -> Chart:
-    found = {name: own for name, own in found.items() if own}
     every = interleaved(found.values())
     kept = every[: min(shown.room.rows, _MOST_MARKS // len(found))]
     rows = [
@@ -66,7 +73,7 @@ def _intervals(shown: Selection, section: str | None, heading: str, measured: st
         | dict(zip(("value", "low", "high"), _bounded(own[part]), strict=True))
         for part in kept
         for name, own in found.items()
-        if part in own and own[part].value is not None
+        if part in own
     ]
     position = {
         "y": {
@@ -81,18 +88,18 @@ def _intervals(shown: Selection, section: str | None, heading: str, measured: st
             "scale": {"domain": [label(shown, name) for name in found], "paddingOuter": 0.5},
         },
     }
-    ticks = {"format": ".3~p", "tickCount": 5}
-    colour = by_detector(shown, found, lines=False, legend=False)["color"]
+    colour = by_detector(shown, found, lines=False, legend=None)["color"]
     layers = [
         {
             "mark": {"type": "rule", "strokeWidth": 2},
-            "encoding": position | {"x": quantity("low", measured, **ticks), "x2": {"field": "high"}, "color": colour},
+            "encoding": position
+            | {"x": quantity("low", measured, **_PERCENTS), "x2": {"field": "high"}, "color": colour},
         },
         {
             "mark": {"type": "point", "filled": True, "size": 70, "opacity": 1},
             "encoding": position
             | by_detector(shown, found, lines=False)
-            | {"x": quantity("value", measured, **ticks), "tooltip": _tips(tip("name", "Of"), measured)},
+            | {"x": quantity("value", measured, **_PERCENTS), "tooltip": _tips(tip("name", "Of"), measured)},
         },
     ]
     caption = "Lines are 95% intervals." + f" The worst {len(kept)} of {len(every):,} are drawn." * (kept != every)
@@ -105,7 +112,7 @@ def _over_time(shown: Selection, heading: str, measured: str, found: Measures, w
     kept = windows[:: -(-len(windows) // most)]
     lines = []
     for name, own in found.items():
-        times = [window for window in kept if window in own and own[window].value is not None]
+        times = [window for window in kept if window in own]
         ends = [_bounded(own[window]) for window in times]
         lines.append(
             {"detector": label(shown, name), "time": [f"{window.replace(' ', 'T')}Z" for window in times]}
@@ -119,16 +126,19 @@ def _over_time(shown: Selection, heading: str, measured: str, found: Measures, w
         "scale": {"type": "utc"},
         "axis": {"tickCount": 5, "labelOverlap": True},
     }
-    ticks = {"format": ".3~p", "tickCount": 5}
-    colour = by_detector(shown, found, lines=True, legend=False)["color"]
+    colour = by_detector(shown, found, lines=True, legend=None)["color"]
     layers = [
         {
             "mark": {"type": "area", "opacity": 0.14},
-            "encoding": {"x": x, "y": quantity("low", measured, **ticks), "y2": {"field": "high"}, "color": colour},
+            "encoding": {"x": x, "y": quantity("low", measured, **_PERCENTS), "y2": {"field": "high"}, "color": colour},
         },
         {
             "mark": {"type": "line", "strokeWidth": 2},
-            "encoding": {"x": x, "y": quantity("value", measured, **ticks), **by_detector(shown, found, lines=True)},
+            "encoding": {
+                "x": x,
+                "y": quantity("value", measured, **_PERCENTS),
+                **by_detector(shown, found, lines=True),
+            },
         },
     ]
     spec = series(lines) | layered(layers, 220)

@@ -17,12 +17,12 @@ _STEPS = 100
 _CAPTIONS = {
     False: (
         "cost",
-        "At the thresholds in use",
+        "Cost at the thresholds in use",
         "Lower is better; at 100% a detector saves nothing. The strip shows who is cheapest.",
     ),
     True: (
         "tuned_cost",
-        "At the best threshold for each ratio",
+        "Cost at the best threshold for each ratio",
         "Thresholds are chosen on these rows, so this is optimistic.",
     ),
 }
@@ -74,7 +74,7 @@ def _spec(shown: Selection, options: dict[str, Counts], ranges: list[CostRange])
     y = quantity(
         "y",
         "Cost, against flagging nothing or everything",
-        {"domain": [0, 1.1], "nice": False},
+        {"domain": [-0.05, 1.1], "nice": False},
         format="%",
         tickCount=5,
     )
@@ -99,11 +99,13 @@ def _spec(shown: Selection, options: dict[str, Counts], ranges: list[CostRange])
         },
         {
             "data": {"values": strip},
-            "mark": {"type": "rect", "y": {"expr": "height - 7"}, "y2": {"expr": "height"}},
+            "mark": "rect",
             "encoding": {
                 "x": x,
                 "x2": {"field": "x2"},
-                "color": by_detector(shown, options, lines=True, legend=False)["color"],
+                "y": {"datum": -0.05},
+                "y2": {"datum": -0.02},
+                "color": by_detector(shown, options, lines=True, legend=None)["color"],
                 "tooltip": [tip("detector", "Cheapest"), tip("span", "Ratio")],
             },
         },

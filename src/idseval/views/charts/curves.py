@@ -1,7 +1,7 @@
 """ROC, precision-recall and DET curves."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +35,7 @@ def curves(shown: Selection) -> Iterator[tuple[str, Chart]]:
     }
     if not drawn or not shown.room.curves:
         return
-    power = max(-12, min(-1, math.floor(-math.log10(max(curve.benign for curve in drawn.values())))))
+    power = _least_power(curve.benign for curve in drawn.values())
     decades, percents = [10.0**at for at in range(power, 1)], {"format": ".3~p", "labelOverlap": True}
     log_fpr = _Axis(
         "fpr", {"type": "log", "domain": [decades[0], 1]}, percents | {"values": decades}, f"max({{}}, 1e{power})"
@@ -43,13 +43,13 @@ def curves(shown: Selection) -> Iterator[tuple[str, Chart]]:
     recall, precision = (
         _Axis(name, {"domain": [0, 1]}, percents | {"tickCount": 5}) for name in ("recall", "precision")
     )
-    marks = "Marks are the thresholds in use."
     yield (
         "roc",
         Chart(
             "curves",
             "ROC",
-            f"Higher is better. The log axis opens up the low false alarm rates that matter; none at all is drawn at its left edge. {marks}",
+            "Top left is best. The log axis opens up the low false alarm rates that matter; 0 lies on its edge. "
+            "Marks are the thresholds in use.",
             _plane(shown, drawn, log_fpr, recall),
         ),
     )
@@ -67,10 +67,21 @@ def curves(shown: Selection) -> Iterator[tuple[str, Chart]]:
         Chart(
             "curves",
             "Detection error trade-off (DET)",
-            "Bottom left is best. Both axes are normal deviates, which spreads out good detectors.",
-            _plane(shown, drawn, _deviates("fpr", power), _deviates("fnr", -3)),
+            "Bottom left is best. Both axes are normal deviates, which spreads out good detectors; "
+            "rates beyond them lie on the edge.",
+            _plane(
+                shown,
+                drawn,
+                _deviates("fpr", power),
+                _deviates("fnr", _least_power(curve.attacks for curve in drawn.values())),
+            ),
         ),
     )
+
+
+def _least_power(totals: Iterable[float]) -> int:
+    """The power of ten just below the rate of a single flow, where a rate of 0 is drawn."""
+    return max(-12, min(-1, math.floor(-math.log10(1.1 * max(totals)))))
 
 
 def _deviates(metric: str, power: int) -> _Axis:
@@ -78,7 +89,7 @@ def _deviates(metric: str, power: int) -> _Axis:
 
     rates = [*(10.0**at for at in range(power, 0)), 0.5, 0.9, 0.99]
     places = list(map(NormalDist().inv_cdf, rates))
-    ticks = {"values": places, "labelExpr": "format(cumulativeNormal(datum.value), '.1~p')", "labelOverlap": "greedy"}
+    ticks = {"values": places, "labelExpr": "format(cumulativeNormal(datum.value), '.2~p')", "labelOverlap": "greedy"}
     scale = {"domain": [places[0], places[-1]], "nice": False, "zero": False}
     return _Axis(metric, scale, ticks, f"quantileNormal(clamp({{}}, 1e{power}, 0.99))")
 
@@ -112,8 +123,8 @@ def _plane(shown: Selection, drawn: dict[str, CurvePoints], x: _Axis, y: _Axis) 
     ]
     # A detector without scores has no line, and so needs a legend for its mark.
     for names, legend in (
-        ([name for name in points if name in drawn], False),
-        ([name for name in points if name not in drawn], True),
+        ([name for name in points if name in drawn], None),
+        ([name for name in points if name not in drawn], "bottom"),
     ):
         if names:
             layers.append(

@@ -4,11 +4,25 @@ from collections.abc import Iterator
 
 from idseval.results.phrases import amount
 from idseval.views.charts.costs import marker
-from idseval.views.charts.style import GREY, RIGHT, WRONG, Chart, Spec, label, layered, quantity, rounded, series, tip
+from idseval.views.charts.style import (
+    COLOURS,
+    GREY,
+    RIGHT,
+    WRONG,
+    Chart,
+    Spec,
+    label,
+    layered,
+    quantity,
+    rounded,
+    series,
+    tip,
+)
 from idseval.views.matrices import Matrix
 from idseval.views.selection import Selection
 
 _MOST_CLASSES_WITH_COUNTS = 12
+_LETTERS_IN_A_CELL = 12
 
 
 def scores(shown: Selection) -> Iterator[tuple[str, Chart]]:
@@ -30,7 +44,11 @@ def scores(shown: Selection) -> Iterator[tuple[str, Chart]]:
                 "x2": {"field": "x2"},
                 "y": quantity("share", "Share of its kind", {"type": "sqrt", "domain": [-1, 1]}, **ticks),
                 "y2": {"datum": 0},
-                "color": {"field": "kind", "type": "nominal", "scale": {"range": [WRONG, GREY]}},
+                "color": {
+                    "field": "kind",
+                    "type": "nominal",
+                    "scale": {"range": [COLOURS[shown.place(name) or 0], "#b0b6bf"]},
+                },
                 "tooltip": [tip("x", "From", ".4~g"), tip("x2", "To", ".4~g"), tip("flows", "Flows", ",")],
             },
         }
@@ -68,8 +86,16 @@ def _grid(shown: Selection, matrix: Matrix) -> Spec:
         for row in range(len(actual))
         for column, (count, share) in enumerate(matrix.cells(row))
     ]
+    is_small = len(actual) <= _MOST_CLASSES_WITH_COUNTS
+    is_crowded = not is_small or max(map(len, predicted)) > _LETTERS_IN_A_CELL
     position = {
-        "x": {"field": "predicted", "type": "nominal", "title": "Predicted", "scale": {"domain": predicted}},
+        "x": {
+            "field": "predicted",
+            "type": "nominal",
+            "title": "Predicted",
+            "scale": {"domain": predicted},
+            "axis": {"labelAngle": -90 * is_crowded},
+        },
         "y": {"field": "actual", "type": "nominal", "title": "Actual", "scale": {"domain": actual}},
     }
     shading = {
@@ -77,7 +103,7 @@ def _grid(shown: Selection, matrix: Matrix) -> Spec:
         "opacity": {"field": "shade", "type": "quantitative", "scale": None},
     }
     layers = [{"mark": "rect", "encoding": position | shading}]
-    if is_small := len(actual) <= _MOST_CLASSES_WITH_COUNTS:
+    if is_small:
         layers.append({"mark": "text", "encoding": position | {"text": {"field": "count"}}})
     width, height = (72, 40) if is_small else (16, 16)
     return layered(layers, height * len(actual)) | {"data": {"values": cells}, "width": width * len(actual)}

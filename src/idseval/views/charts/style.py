@@ -31,7 +31,6 @@ CONFIG: Spec = {
         "labelSeparation": 8,
     },
     "legend": {
-        "orient": "top",
         "columns": 3,
         "title": None,
         "labelFontSize": 12,
@@ -70,8 +69,11 @@ def tip(field: str, title: str, number_format: str | None = None) -> Spec:
     return {"field": field, "title": title, **kind}
 
 
-def by_detector(shown: Selection, names: Iterable[str], *, lines: bool, legend: bool = True) -> Spec:
-    """The channels that tell detectors apart: colour, with a dash for lines or a shape for points."""
+def by_detector(shown: Selection, names: Iterable[str], *, lines: bool, legend: str | None = "top") -> Spec:
+    """The channels that tell detectors apart: colour, with a dash for lines or a shape for points.
+
+    `legend` is the side that the legend stands on, if any.
+    """
     places = {label(shown, name): shown.place(name) or 0 for name in names}
     key = {"symbolType": "stroke", "symbolSize": 500} if lines else {}
     looks = {"color": COLOURS, **({"strokeDash": _DASHES} if lines else {"shape": _SHAPES})}
@@ -80,7 +82,7 @@ def by_detector(shown: Selection, names: Iterable[str], *, lines: bool, legend: 
             "field": "detector",
             "type": "nominal",
             "scale": {"domain": list(places), "range": [options[at] for at in places.values()]},
-            "legend": key if legend else None,
+            "legend": legend and key | {"orient": legend},
         }
         for channel, options in looks.items()
     }

@@ -1,5 +1,6 @@
 """A result as one self-contained page."""
 
+import os
 from functools import cache, partial
 from importlib.resources import files
 from typing import Any
@@ -21,6 +22,8 @@ from idseval.views.tables import Table, table
 from idseval.views.tables.cells import written
 
 MOST_BYTES = 2_000_000
+_MOST_CARDS = 3
+"""Up to this many detectors open the page as cards, in the user's order; more make a table, best first."""
 # Tried in turn until the page fits. The last is small enough for any result.
 _ROOMS = (
     Room(),
@@ -55,19 +58,21 @@ def _render(shown: Selection) -> str:
         own = own if by is None else replace(own, slices={by: own.slices.get(by, [])})
         return table(replace(result, detectors={detector: own}), name, shown.room.rows, ("Detector", "By"))
 
-    ranked = replace(result, detectors={name: result.detectors[name] for name in shown.ranking})
+    order = shown.ranking if len(shown.ranking) > _MOST_CARDS else result.detectors
+    ordered = replace(result, detectors={name: result.detectors[name] for name in order})
     return (
         _templates(shown.room)
         .get_template("page.html")
         .render(
             result=result,
             shown=shown,
+            as_cards=len(order) <= _MOST_CARDS,
             charts=dict(enumerate(charts.values())),
             specs={"config": CONFIG, "specs": [chart.spec for chart in charts.values()]},
             vega=_vega() if charts else None,
             metrics=explain.metrics(shown),
             what_if=what_if.settings(shown),
-            table=partial(table, ranked, most=shown.room.rows),
+            table=partial(table, ordered, most=shown.room.rows),
             own_table=own_table,
         )
     )
@@ -75,10 +80,9 @@ def _render(shown: Selection) -> str:
 
 @cache
 def _vega() -> Markup:
-    import vl_convert
+    from idseval.views.page.vega import script
 
-    # Either sequence would change where a browser thinks that the script ends.
-    return Markup(vl_convert.javascript_bundle(None).replace("</script", r"<\/script").replace("<!--", r"<\x21--"))
+    return Markup(script())
 
 
 def _static(name: str) -> Markup:
@@ -100,6 +104,7 @@ def _templates(room: Room) -> Environment:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.filters |= {"short": partial(clipped, most=room.name), "written": written, "plural": plural}
+    templates.filters["basename"] = os.path.basename
     templates.filters |= {own.__name__: own for own in (phrases.amount, phrases.percent, phrases.p_value)}
     templates.globals |= {
         "text": text,

@@ -4,15 +4,23 @@ from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 from idseval.results.model import Detector, Measure, Number
-from idseval.results.phrases import amount
+from idseval.results.phrases import amount, figure
 from idseval.views import text
 
 Cell: TypeAlias = str | Number | Measure | None
 Row: TypeAlias = dict[str, Cell]
 
 
-class Threshold(float):
-    """Written in full, since a rounded threshold would not reproduce its counts."""
+class _InFull(float):
+    """Never rounded: a threshold must reproduce its counts, and a failed limit must not look met."""
+
+
+class Share(float):
+    """An exact share, which has no interval, written as a metric is."""
+
+
+def in_full(value: float | None) -> float | None:
+    return None if value is None else _InFull(value)
 
 
 def measures(found: Mapping[str, Measure], names: Iterable[str]) -> Row:
@@ -31,6 +39,8 @@ def all_metrics(detector: Detector) -> dict[str, Measure]:
 def written(cell: Cell) -> str:
     if isinstance(cell, Measure):
         return text.value(cell) + (f" ({note})" if (note := text.bounds(cell)) else "")
-    if isinstance(cell, Threshold):
+    if isinstance(cell, Share):
+        return figure(cell)
+    if isinstance(cell, _InFull):
         return repr(float(cell))
     return "" if cell is None else cell if isinstance(cell, str) else amount(cell)

@@ -6,7 +6,7 @@ from msgspec.structs import asdict
 
 from idseval.results.model import Measure, Outcomes, Result
 from idseval.results.phrases import joined
-from idseval.views.tables.cells import Row, Threshold, all_metrics, measures
+from idseval.views.tables.cells import Row, all_metrics, in_full, measures
 from idseval.views.text import title
 
 _AT_A_GLANCE = ("cost", "recall", "fpr", "precision", "f1", "roc_auc", "class_accuracy", "macro_f1")
@@ -15,10 +15,6 @@ _MOST_NAMES = 12
 
 def _outcomes(own: Outcomes) -> Row:
     return {"TP": own.tp, "FP": own.fp, "FN": own.fn, "TN": own.tn}
-
-
-def _threshold(value: float | None) -> Threshold | None:
-    return None if value is None else Threshold(value)
 
 
 def summary(result: Result) -> Iterator[Row]:
@@ -35,7 +31,7 @@ def metrics(result: Result) -> Iterator[Row]:
 def counts(result: Result) -> Iterator[Row]:
     for name, own in result.detectors.items():
         if own.counts:
-            yield {"Detector": name, "Threshold": _threshold(own.threshold), **_outcomes(own.counts)}
+            yield {"Detector": name, "Threshold": in_full(own.threshold), **_outcomes(own.counts)}
 
 
 def classes(result: Result) -> Iterator[Row]:
@@ -79,7 +75,7 @@ def thresholds(result: Result) -> Iterator[Row]:
                 yield {
                     "Detector": name,
                     "Chosen for": ("best F1" if goal == "f1" else goal) + ": flag nothing" * (point.threshold is None),
-                    "Threshold": _threshold(point.threshold),
+                    "Threshold": in_full(point.threshold),
                     "FN": point.counts.fn,
                     "FP": point.counts.fp,
                     "Cost": point.metrics.get("cost"),

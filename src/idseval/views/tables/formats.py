@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from idseval.results.model import Measure, Number
 from idseval.views.tables import Table
-from idseval.views.tables.cells import written
+from idseval.views.tables.cells import Cell, written
 from idseval.views.text import printable
 
 _MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|&~$!@#]|:(?=//)|(?<=www)\.")
@@ -28,7 +28,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def _lines(table: Table, escape: Callable[[str], str]) -> list[list[str]]:
-    return [[escape(printable(written(cell))) for cell in row] for row in (table.headings, *table.rows)]
+    rows: list[Sequence[Cell]] = [table.headings, *table.rows]
+    return [[escape(printable(written(cell))) for cell in row] for row in rows]
 
 
 def markdown_text(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from idseval.results.model import Comparison, Result
 from idseval.views import text
-from idseval.views.tables.cells import Row
+from idseval.views.tables.cells import Row, in_full
 
 
 def _difference(pair: Comparison, metric: str) -> Row:
@@ -51,8 +51,8 @@ def requirements(result: Result) -> Iterator[Row]:
             "Outcome": "passed" if own.passed else "FAILED",
             "Requirement": own.text,
             "Detector": own.detector,
-            "Value": own.value,
-            "Limit": own.limit,
+            "Value": in_full(own.value),
+            "Limit": in_full(own.limit),
             "Reason": own.reason,
         }
 

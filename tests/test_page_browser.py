@@ -1,0 +1,207 @@
+"""The page in headless Chromium. Any console message or request fails the test that opened it."""
+
+import shutil
+
+import numpy as np
+import polars as pl
+import pytest
+from msgspec.structs import replace
+
+import idseval
+from idseval.api.demo import synthetic_flows
+
+playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+DRAWN = "() => !document.querySelector('.chart:not([data-drawn])')"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (path := shutil.which("chromium")):
+        pytest.skip("there is no chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def demo():
+    return idseval.demo()
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    complaints, pages = [], []
+
+    def open_page(content, **options):
+        path = tmp_path / "page.html"
+        path.write_bytes(content.encode() if isinstance(content, str) else content.render(".html"))
+        pages.append(page := browser.new_page(offline=True, **options))
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("pageerror", complaints.append)
+        page.on("request", lambda request: request.url == path.as_uri() or complaints.append(request.url))
+        page.goto(path.as_uri())
+        page.wait_for_function(DRAWN)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not complaints
+
+
+def column(page, name):
+    return page.eval_on_selector_all(f"[data-show={name}]", "cells => cells.map(cell => Number(cell.dataset.value))")
+
+
+def winners(page):
+    return page.locator(".cheapest th").all_inner_texts()
+
+
+def flows(rows=400):
+    random = np.random.default_rng(1)
+    label = random.choice(["normal", "dos", "scan"], rows, p=[0.7, 0.2, 0.1])
+    score = (label != "normal") + random.normal(0, 0.6, rows)
+    guess = np.where(random.random(rows) < 0.8, label, random.choice(["normal", "dos", "scan"], rows))
+    price = random.integers(1, 9, rows)
+    return pl.DataFrame({"label": label, "margin": score, "guess": guess, "price": price, "weight": price / 7})
+
+
+def test_the_winner_changes_at_the_break_even_ratio(show):
+    report = idseval.counts(["A:tp=97,fp=4,fn=3,tn=896", "B:tp=74,fp=0,fn=26,tn=900"], cost="fp=10,fn=1")
+    page, ratio = show(report), report.result.comparisons[0].break_even_ratio
+    assert (winners(page), column(page, "cost")) == (["B"], pytest.approx([43, 26]))
+    for price, expected in ((ratio * 0.9999, ["A"]), (ratio, ["A", "B"]), (ratio * 1.0001, ["B"])):
+        page.fill("#price-fp", str(price))
+        assert winners(page) == expected
+    assert page.inner_text("#winner").startswith("B is cheapest")
+    page.fill("#price-fp", "-1")
+    assert winners(page) == ["B"]
+    page.fill("#price-fp", "0.001")
+    assert "Flagging everything would cost less: 0.9." in page.inner_text("#winner")
+
+
+def test_the_controls_agree_with_python(show, demo):
+    page, detectors = show(demo), demo.result.detectors.values()
+    assert page.locator(".chart svg").count() == page.locator(".chart").count() == 12
+    assert column(page, "cost") == pytest.approx([own.metrics["cost"].value for own in detectors])
+    page.click("#network")
+    for name, figure in (("alerts", "alerts_per_day"), ("precision", "precision"), ("cost", "cost_per_day")):
+        assert column(page, name) == pytest.approx([getattr(own.projection, figure).value for own in detectors])
+    page.check("#tune")
+    assert column(page, "cost") == pytest.approx([own.projection.best_threshold.cost for own in detectors])
+
+    page.click("#reset")
+    page.check("#tune")
+    rows = synthetic_flows()
+    curves = [idseval.curve(rows["label"], rows[name]) for name in demo.result.detectors]
+    for price in (0.003, 0.4, 7, 900):
+        page.fill("#price-fp", str(price))
+        best = [curve.best_threshold(fp=price, fn=5) for curve in curves]
+        assert column(page, "cost") == pytest.approx([own.cost for own in best])
+        shown = [float(words[2:]) for words in page.locator(".threshold small").all_inner_texts()]
+        assert shown == [own.threshold for own in best]
+
+    page.locator(".threshold input").first.press("PageDown")
+    flagged = rows.filter(pl.col("signature") >= float(page.locator(".threshold small").first.inner_text()[2:]))
+    assert column(page, "alerts")[0] == pytest.approx(len(flagged))
+    assert column(page, "fp")[0] == pytest.approx((flagged["label"] == "normal").sum())
+    assert not page.is_checked("#tune")
+
+
+def test_on_a_dark_phone_with_a_keyboard_and_on_paper(show, demo):
+    page = show(demo, viewport={"width": 360, "height": 700}, color_scheme="dark")
+    paper = "getComputedStyle(document.body).backgroundColor"
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate(paper) == "rgb(15, 18, 23)"
+    cell = page.locator(".matrix .wrong").first
+    assert cell.inner_text().endswith("25")
+    page.press("#as-counts", "ArrowRight")
+    assert cell.inner_text().endswith("0.051%")
+    page.press("#ratio", "End")
+    assert winners(page) == ["signature"]
+    page.emulate_media(media="print")
+    assert page.evaluate(paper) == "rgb(255, 255, 255)"
+
+
+def test_labels_stay_text(show):
+    names = ["</script><img src=x onerror=alert(1)>", "constructor", "__proto__", "a.b['c']\\\"{{7*7}}", "<!--<script>"]
+    random = np.random.default_rng(0)
+    columns = {f"{at}": random.random(300) for at in range(len(names))}
+    frame = pl.DataFrame({"t": random.choice(["normal", *names], 300), names[0]: random.choice(names, 300), **columns})
+    report = idseval.evaluate(
+        frame, truth="t", score=dict(zip(names, columns, strict=True)), by=[names[0]], cost={"fp": 1, "fn": 1}
+    )
+    page = show(report)
+    assert page.locator(".outcomes tbody th").all_inner_texts() == names
+    marks = page.locator("#attacks .mark-symbol.role-mark path")
+    assert marks.count() == len(names) ** 2
+    assert {"constructor", "__proto__"} <= set(page.locator("#attacks svg text").all_text_contents())
+    marks.first.hover(force=True)
+    assert names[0] in page.inner_text("#vg-tooltip-element")
+    assert page.locator("img").count() == 0
+
+
+def without_true_negatives():
+    result = idseval.counts(["A:tp=9,fp=3,fn=3,tn=9", "B:tp=7,fp=0,fn=5,tn=12"]).result
+    detectors = {name: replace(own, counts=replace(own.counts, tn=None)) for name, own in result.detectors.items()}
+    return idseval.Report(replace(result, detectors=detectors))
+
+
+SPARSE = {
+    "tn unknown": (without_true_negatives, "what-if", "curves"),
+    "no attacks": (lambda: idseval.counts("A:tp=0,fp=0,fn=0,tn=5"), "matrices", "attacks"),
+    "no threshold": (lambda: idseval.evaluate(flows(), truth="label", score="margin"), "curves", "matrices"),
+    "plain classes": (
+        lambda: idseval.evaluate(pl.DataFrame({"t": list("abcab"), "p": list("abcca")}), truth="t", pred="p"),
+        "matrices",
+        "what-if",
+    ),
+    "row prices": (
+        lambda: idseval.evaluate(flows(), truth="label", score="margin", threshold=0.5, cost="fp=1,fn=price"),
+        "what-if",
+        "slices",
+    ),
+    "cost matrix": (
+        lambda: idseval.evaluate(
+            flows().select(pl.col("label", "guess").replace("scan", "probe"), "weight"),
+            truth="label",
+            pred="guess",
+            weight="weight",
+            cost="kdd99",
+        ),
+        "attacks",
+        "scores",
+    ),
+    "benign scores": (
+        lambda: idseval.evaluate(pl.DataFrame({"t": [0, 0], "s": [0.5, 0.5]}), truth="t", score="s", by="t"),
+        "metrics",
+        "attacks",
+    ),
+    "audit": (lambda: idseval.audit(flows(), test=flows(50), truth="label"), "audit", "metrics"),
+    "baseline": (lambda: idseval.baseline(flows().drop("guess"), truth="label", model="gnb"), "baseline", "rules"),
+}
+
+
+@pytest.mark.parametrize("case", SPARSE)
+def test_only_the_parts_that_apply_are_drawn(show, case):
+    make, present, absent = SPARSE[case]
+    page = show(make())
+    assert [page.locator(f"#{name}, a[href='#{name}']").count() for name in (present, absent)] == [2, 0]
+    assert not {"None", "NaN", "nan", "null", "Infinity"} & set(page.inner_text("main").replace("%", " ").split())
+
+
+def test_a_notebook_shows_the_page_in_a_frame(show, demo):
+    page = show(f'<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">{demo._repr_html_()}')
+    frame = page.frames[1]
+    frame.wait_for_function(DRAWN)
+    frame.click("a[href='#curves']")
+    assert frame.locator("#curves svg").count() == 3
+    assert frame.evaluate("scrollY") > 0
+    assert frame.inner_text("h1") == demo.result.verdict[0]
