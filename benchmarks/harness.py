@@ -17,6 +17,7 @@ class Race:
     ours: Callable
     peers: dict[str, Callable]
     tolerance: float = 1e-9
+    seconds_per_side: float = _SECONDS_PER_SIDE
 
 
 def job(title, goal):
@@ -29,10 +30,10 @@ def job(title, goal):
     return register
 
 
-def best_time(run):
+def best_time(run, seconds=_SECONDS_PER_SIDE):
     """The answer, and the fastest of as many runs as fit in a few seconds."""
     times = []
-    while not times or sum(times) < _SECONDS_PER_SIDE or (len(times) < 3 and sum(times) < 4):
+    while not times or sum(times) < seconds or (len(times) < 3 and sum(times) < 4):
         start = time.perf_counter()
         answer = run()
         times.append(time.perf_counter() - start)
@@ -41,10 +42,10 @@ def best_time(run):
 
 def run_race(race):
     """Our time and each peer's, in seconds."""
-    expected, ours = best_time(race.ours)
+    expected, ours = best_time(race.ours, race.seconds_per_side)
     peers = {}
     for name, run in race.peers.items():
-        answer, seconds = best_time(run)
+        answer, seconds = best_time(run, race.seconds_per_side)
         np.testing.assert_allclose(
             np.ravel(answer), np.ravel(expected), rtol=race.tolerance, err_msg=f"{name} disagrees with idseval"
         )
