@@ -67,6 +67,7 @@ def test_counts_agree_with_pandas(monkeypatch, hashes_collide):
     [
         ("80", "0x50", True),
         ("0.5", "0,5", True),
+        ("1500", "1\u00a0500", True),
         ("inf", "Infinity", True),
         ("0", "-0.0", True),
         ("", "NaN", True),
@@ -98,6 +99,11 @@ def test_a_late_odd_number_is_treated_like_an_early_one(write, monkeypatch, earl
 
     odd = [f"{late};normal\n"]
     assert outcome(rows + odd) == outcome(odd + rows) != 2
+
+
+def test_thousands_points_beside_decimal_commas_are_refused(write):
+    with pytest.raises(idseval.InputError, match="line 3, column 'bytes'"):
+        idseval.audit(write("seconds;bytes;label\n0,5;10;normal\n1,25;1.500;dos\n"))
 
 
 def test_columns_that_give_the_label_away():
@@ -188,5 +194,5 @@ def test_kdd(data):
 )
 def test_presets_keep_identifiers_out(data, name, never_features):
     features = set(audited(data / name).features)
-    assert len(features) >= 15
+    assert len(features) >= 10
     assert not features & never_features

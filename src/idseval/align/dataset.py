@@ -21,7 +21,7 @@ from idseval.errors import InputError, plural, quote
 from idseval.read.arrays import Coded
 from idseval.read.chunk import Chunk, Kind
 from idseval.read.table import Table
-from idseval.read.whole import Places, Typed, in_doubt, joined, likely_kinds, typed
+from idseval.read.whole import Places, Typed, check_marks, in_doubt, joined, likely_kinds, typed
 from idseval.typedefs import Array, Label
 
 
@@ -106,6 +106,8 @@ def load(
     made = in_parallel(lambda name: typed(cells[name], partial(places, column=name), own_rows), names)
     columns = dict(zip(names, made, strict=True))
     candidates = [name for name in names if name not in unfit]
+    for rows in (slice(0, own_rows), slice(own_rows, None)):
+        check_marks(cells, {name: columns[name] for name in candidates}, places, rows)
     odd = {name: features.by_content(columns[name].values.head(own_rows)) for name in candidates}
     unfit |= {name: reason for name, reason in odd.items() if reason and name not in insisted}
     check_features(table, names, unfit)

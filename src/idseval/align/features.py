@@ -49,6 +49,8 @@ def by_name(table: Table) -> dict[str, str]:
 
 def by_content(values: pl.Series) -> str | None:
     """Why a column's values rule it out, if they do: addresses, times, a row counter, or text that hardly repeats."""
+    if values.null_count() == len(values):
+        return "empty"
     if values.dtype != pl.String:
         counts_rows = len(values) >= _ROWS_TO_TELL and (values.head(2).diff() == 1).any() and not values.has_nulls()
         return IDENTIFIER if counts_rows and (values.diff() == 1).all() else None

@@ -11,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from idseval.align.settle import lowest_risk
+from idseval.engine.threads import CORES
 from idseval.errors import InputError, quote
 from idseval.metrics.cost import Prices
 from idseval.models.catalogue import Recipe, Setting
@@ -109,8 +110,9 @@ def train(name: str, recipe: Recipe, lesson: Lesson, features: pl.DataFrame, cop
         guesser = recipe.build(lesson.setting()).fit(np.zeros((len(lesson.targets), 1)), lesson.targets)
         return Output(guesser.predict(np.zeros((len(copy_of), 1))), None, "no feature", len(lesson.targets))
     try:
-        # These matrices are too narrow for BLAS threads to pay, and their number would change the last digits.
-        with threadpool_limits(1, "blas"):
+        # These matrices are too narrow for BLAS threads to pay. OpenMP threads spin while they wait for one
+        # another, so with one on every core, any other busy process slows boosting several times over.
+        with threadpool_limits({"blas": 1, "openmp": max(1, CORES // 2)}):
             return _learn(recipe, lesson, features, copy_of)
     except (ValueError, TypeError) as error:
         reason = str(error).strip().partition("\n")[0]

@@ -1,18 +1,21 @@
 """Whole columns of a table, for the commands that need every row at once."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import polars as pl
 
+from idseval.errors import InputError, quote
 from idseval.read import words
 from idseval.read.chunk import Chunk, Kind, Portion
 from idseval.read.series import parse_numbers, to_text
 from idseval.read.table import Table
 
 _GLANCE = Portion(1 << 16)
+_SPACED_THOUSANDS = r"^[+-]?\d{1,3}(?: \d{3})+(?:[.,]\d+)?$"
+_DECIMAL_COMMA = r"^\W*\d+,(?:\d{1,2}|\d{4,})\W*$"
 
 
 def likely_kinds(table: Table, columns: Collection[str]) -> dict[str, Kind]:
@@ -77,7 +80,7 @@ def typed(cells: pl.Series, place: Callable[[int], str], deciding_rows: int) -> 
         return Typed(numbers.fill_nan(None) if numbers.is_nan().any() else numbers)
     cells = to_text(cells)
     distinct = cells.unique(maintain_order=True).drop_nulls()
-    text = distinct.str.strip_chars(" \t\r\u00a0\"'")
+    text = distinct.str.normalize("NFKC").str.strip_chars(" \t\r\"'")
     numbers = _numbers(text, lambda at: place((cells == distinct[at]).arg_true()[0]))
     is_word = numbers.is_null() & ~text.str.to_lowercase().is_in(list(words.MISSING))
 
@@ -95,9 +98,28 @@ def typed(cells: pl.Series, place: Callable[[int], str], deciding_rows: int) -> 
     return Typed(cells if tidy.equals(distinct) else spread(tidy))
 
 
+def check_marks(cells: Mapping[str, pl.Series], columns: Mapping[str, Typed], places: Places, rows: slice) -> None:
+    """In a table with decimal commas, another column's 1.500 could be fifteen hundred."""
+    numbers = {name: own.values[rows] for name, own in columns.items() if own.values.dtype != pl.String}
+    as_text = {name: cells[name][rows] for name in numbers if cells[name].dtype == pl.String}
+    if not (commas := [name for name, text in as_text.items() if text.str.contains(_DECIMAL_COMMA).any()]):
+        return
+    for name, values in numbers.items():
+        is_fraction = values.is_finite() & (values != values.floor())
+        fractions = values.filter(is_fraction).abs()
+        if name in as_text and as_text[name].str.contains(",").any():
+            continue
+        if len(fractions) and (fractions.is_between(1, 1000) & (fractions.round(3) == fractions)).all():
+            raise InputError(
+                f"{places(rows.start + is_fraction.arg_true()[0], name)}: the point could separate thousands, since "
+                f"{quote(commas[0])} has decimal commas. Save the file with decimal points and no thousands separators."
+            )
+
+
 def _numbers(text: pl.Series, place: Callable[[int], str]) -> pl.Series:
     """Distinct cells as numbers, with hexadecimal ports and booleans among them."""
     lower = text.str.to_lowercase()
+    text = text.str.replace_all(" ", "").zip_with(text.str.contains(_SPACED_THOUSANDS), text)
     hexadecimal = lower.str.extract(r"^0x([\da-f]{1,15})$").str.to_integer(base=16)
     booleans = lower.replace_strict(words.BOOLEANS, default=None, return_dtype=pl.Int64)
     numbers = pl.Series(parse_numbers(text, place), dtype=pl.Float64).fill_nan(None)

@@ -29,4 +29,5 @@ def _by_lookup(attacks: Array, benign: Array) -> float:
         lead = np.sign((own - 1) * other.sum() - other * own.sum())
         return float(own @ (lead + 1) / 2 / own.sum())
 
-    return (recall(attacks, benign) + recall(benign, attacks)) / 2
+    # Leaving a row out tips an even split against it, which would put a useless column below chance.
+    return max(0.5, (recall(attacks, benign) + recall(benign, attacks)) / 2)

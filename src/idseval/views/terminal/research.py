@@ -11,7 +11,6 @@ from idseval.views import text
 from idseval.views.terminal.parts import MOST_ROWS, Parts, measure, plain, side_by_side, table
 
 _SUBSET_METRICS = ("recall", "precision", "fpr", "cost_per_flow")
-_CLASS_METRICS = ("accuracy", "cost_per_flow")
 
 
 def audit(result: Result) -> Parts:
@@ -70,6 +69,6 @@ def _subsets(title: str, models: dict[str, TrainedModel], pick: Callable[[Traine
     for name, model in models.items():
         if subset := pick(model):
             shown = {text.title(key): subset.metrics.get(key) for key in _SUBSET_METRICS}
-            shown |= {f"{text.title(key)}, classes": subset.class_metrics.get(key) for key in _CLASS_METRICS}
+            shown["Accuracy over classes"] = subset.class_metrics.get("accuracy")
             columns[name] = {"Flows": f"{subset.flows:,}"} | {key: measure(own) for key, own in shown.items() if own}
     yield from side_by_side(title, "", columns)
