@@ -47,7 +47,7 @@ def _over(labels: list[object], table: Table) -> Array:
 
 def _warn_of_one_label(matrix: Array) -> None:
     if len(matrix) == 1:
-        warn("A single label was found, so the confusion matrix is 1 by 1. Name every class in `labels` to widen it.")
+        warn("A single label was found in the rows, so the matrix is 1 by 1. Name every class in `labels` to widen it.")
 
 
 def accuracy_score(y_true: Column, y_pred: Column, *, normalize: bool = True, sample_weight: Column = None) -> float:

@@ -87,7 +87,7 @@ def _warn_ill_defined(name: str, classes: int) -> None:
     where = "due to" if classes == 1 else "in labels with"
     warn_undefined(
         f"{name.capitalize()} is ill-defined and being set to 0.0 {where} no {_EMPTY[name]} samples. "
-        "Pass `zero_division` to choose the value and silence this warning."
+        "Use `zero_division` to choose the value and silence this warning."
     )
 
 

@@ -1,7 +1,5 @@
 """Label columns as codes. Labels are compared as they are, as in scikit-learn: nothing is cleaned."""
 
-from collections import defaultdict
-from itertools import count
 from numbers import Real
 from typing import Any
 
@@ -10,6 +8,7 @@ import numpy as np
 from idseval import limits
 from idseval.errors import InputError, listing, quote
 from idseval.read.arrays import Coded, as_numeric, encode, encode_small_numbers, is_pandas
+from idseval.sklearn.names import coded_names
 from idseval.typedefs import Array, Column
 
 _BOOLEANS = [False, True]
@@ -46,14 +45,21 @@ def sorted_labels(labels: list[Any]) -> list[Any]:
     if all(isinstance(label, str) for label in distinct):
         return sorted(distinct)
     for label in distinct:
-        if label is None or label != label:
-            raise InputError("Input contains NaN or a missing label. Remove such rows first.")
-        if not isinstance(label, str | Real):
-            raise InputError(f"{quote(label)} is not supported as a label. Use names or whole numbers.")
+        if type(label) is not int:
+            _check_label(label)
     if any(isinstance(label, str) for label in distinct):
         raise InputError(f"Mix of label input types (string and number): {listing(distinct)}. Use one kind.")
     ordered: list[Any] = np.array(sorted(distinct)).tolist()
     return ordered
+
+
+def _check_label(label: object) -> None:
+    if isinstance(label, bytes):
+        raise TypeError(f"labels represented as bytes, such as {quote(label)}, are not supported. Decode them.")
+    if label is None or is_pandas(label) or label != label:
+        raise InputError("Input contains NaN or a missing label. Remove such rows first.")
+    if not isinstance(label, str) and not (isinstance(label, Real) and float(label).is_integer()):
+        raise InputError(f"{quote(label)} is not supported as a label. Use names or whole numbers.")
 
 
 def listed(labels: Column) -> list[Any]:
@@ -94,20 +100,20 @@ def _coded_by_sorting(values: Array) -> Coded:
 
 
 def _coded_floats(values: Array, role: str) -> Coded:
-    coded = encode_small_numbers(values) or _coded_by_sorting(values)
-    labels = list(map(float, coded.values))
-    if not all(map(float.is_integer, labels)):
-        check_finite(values, role)
-        raise InputError(
-            f"{role} holds continuous values such as {next(label for label in labels if not label.is_integer())}, "
-            "but labels are needed. Apply a threshold to scores first."
-        )
-    return Coded(coded.codes, labels)
+    check_finite(values, role)
+    if (coded := encode_small_numbers(values)) is None:
+        if (fractional := values != np.rint(values)).any():
+            raise InputError(
+                f"{role} holds continuous values such as {values[fractional.argmax()]}, but labels are needed. "
+                "Apply a threshold to scores first."
+            )
+        coded = _coded_by_sorting(values)
+    return Coded(coded.codes, list(map(float, coded.values)))
 
 
 def check_finite(values: Array, role: str) -> None:
     if values.dtype.kind == "f" and not np.isfinite(values).all():
-        found = "NaN" if np.isnan(values).any() else "infinity"
+        found = "NaN" if np.isnan(values).any() else "infinity or a value too large"
         raise InputError(f"Input {role} contains {found}. Remove such rows first.")
 
 
@@ -116,17 +122,7 @@ def _coded_names(column: Column, role: str) -> Coded:
         column = column.to_numpy()
     if not isinstance(column, list | tuple | np.ndarray):
         return encode(column)
-    # Python's own equality: a series would turn a mix of numbers and names into text.
-    cells = column.tolist() if isinstance(column, np.ndarray) else column
-    code_of: dict[Any, int] = defaultdict(count().__next__)
     try:
-        try:
-            codes = np.frombuffer(bytes(map(code_of.__getitem__, cells)), np.uint8)
-        except ValueError:  # more labels than a byte holds
-            codes = np.fromiter(map(code_of.__getitem__, cells), np.intp, len(cells))
+        return coded_names(column)
     except TypeError:
         raise _multi_label(role, "lists for labels") from None
-    values = [label.item() if isinstance(label, np.generic) else label for label in code_of]
-    if floats := [label for label in values if isinstance(label, float)]:
-        _coded_floats(np.array(floats), role)
-    return Coded(codes, values)

@@ -6,7 +6,7 @@ import numpy as np
 
 from idseval.read.arrays import Coded
 from idseval.sklearn.labels import narrowed, read_labels, sorted_labels
-from idseval.sklearn.values import read_numbers, read_weights
+from idseval.sklearn.values import check_rows, read_numbers, read_weights
 from idseval.typedefs import Array, Column
 
 
@@ -21,8 +21,8 @@ class Scored(NamedTuple):
     @classmethod
     def of(cls, y_true: Column, y_score: Column, sample_weight: Column) -> "Scored":
         truth = read_labels(y_true, "y_true")
-        scores = read_numbers(y_score, "y_score", len(truth))
-        weights = read_weights(sample_weight, len(truth))
+        scores, weights = read_numbers(y_score, "y_score"), read_weights(sample_weight)
+        check_rows(truth.codes, scores, weights)
         truth, labels = _with_labels(truth)
         if weights is not None:
             weights = weights.astype(np.float64, copy=False)

@@ -22,15 +22,15 @@ class Table(NamedTuple):
     @classmethod
     def of(cls, y_true: Column, y_pred: Column, sample_weight: Column) -> "Table":
         truth, predicted = read_labels(y_true, "y_true"), read_labels(y_pred, "y_pred")
-        check_rows(len(truth), len(predicted), "y_pred")
-        weights = read_weights(sample_weight, len(truth))
+        weights = read_weights(sample_weight)
+        check_rows(truth.codes, predicted.codes, weights)
         amounts = None if weights is None else weights.astype(np.float64, copy=False)
         pairs = count_pairs(truth.codes, predicted.codes, amounts)
         if pairs is None:
             truth, predicted = narrowed(truth, "y_true"), narrowed(predicted, "y_pred")
             pairs = count_pairs(truth.codes, predicted.codes, amounts)
         assert pairs is not None
-        if weights is not None and weights.dtype.kind != "f":
+        if weights is not None and weights.dtype.kind != "f" and pairs.max() < 2**53:
             pairs = pairs.astype(np.int64)
         if truth.values is predicted.values and len(pairs) == pairs.shape[1] and all(pairs.diagonal().tolist()):
             labels = truth.values[: len(pairs)]  # the usual case: classes 0, 1, ..., each found at least once
@@ -46,7 +46,7 @@ class Table(NamedTuple):
         return cls(matrix, labels, true_labels, weights is not None)
 
 
-def _occurring(column: Coded, occurs: Array) -> tuple[Array, list[Any]]:
+def _occurring(column: Coded, occurs: Any) -> tuple[Array, list[Any]]:
     codes = occurs.nonzero()[0]
     return codes, [column.values[code] for code in codes.tolist()]
 

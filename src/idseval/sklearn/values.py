@@ -1,5 +1,7 @@
 """Columns of scores and weights, checked against the labels that they go with."""
 
+from collections.abc import Sized
+
 import numpy as np
 
 from idseval.errors import InputError
@@ -7,14 +9,15 @@ from idseval.sklearn.labels import check_finite
 from idseval.typedefs import Array, Column
 
 
-def check_rows(rows: int, other_rows: int, role: str) -> None:
-    if rows != other_rows:
-        raise InputError(f"inconsistent numbers of samples: y_true has {rows:,} rows, but {role} has {other_rows:,}.")
-    if not rows:
+def check_rows(truth: Sized, other: Sized, weights: Sized | None) -> None:
+    rows = [len(truth), len(other)] if weights is None else [len(truth), len(other), len(weights)]
+    if min(rows) != max(rows):
+        raise InputError(f"Found input variables with inconsistent numbers of samples: {rows}")
+    if not rows[0]:
         raise InputError("Found empty input array: y_true has no rows.")
 
 
-def read_numbers(column: Column, role: str, rows: int) -> Array:
+def read_numbers(column: Column, role: str) -> Array:
     """Finite numbers in their own type, in one column or in several."""
     try:
         values = np.asarray(column)
@@ -22,9 +25,10 @@ def read_numbers(column: Column, role: str, rows: int) -> Array:
             values = values.astype(np.float64)
     except (TypeError, ValueError):
         raise InputError(f"{role} must hold numbers, as many in each row.") from None
+    if values.dtype.kind == "c":
+        raise InputError(f"Complex data not supported: {role} must hold real numbers.")
     if values.dtype.kind not in "biuf" or values.ndim not in (1, 2):
         raise InputError(f"{role} must hold real numbers in rows, not {values.dtype} of shape {values.shape}.")
-    check_rows(rows, len(values), role)
     check_finite(values, role)
     return values[:, 0] if values.shape[1:] == (1,) else values
 
@@ -38,14 +42,15 @@ def one_column(values: Array, role: str) -> Array:
     return values
 
 
-def read_weights(column: Column, rows: int) -> Array | None:
+def read_weights(column: Column) -> Array | None:
     if column is None:
         return None
-    weights = read_numbers(column, "sample_weight", rows)
+    weights = read_numbers(column, "sample_weight")
     if weights.ndim != 1:
-        raise InputError(f"Sample weights must be 1D, but have shape {weights.shape}.")
-    if (least := weights.min()) < 0:
-        raise InputError(f"sample_weight, row {weights.argmin()} (counting from 0): {least} is negative.")
-    if not least and not weights.any():
-        raise InputError("Sample weights must contain at least one non-zero number.")
+        raise InputError(f"Sample weights must be 1D, one for each row, but have shape {weights.shape}.")
+    if len(weights) and (least := weights.min()) <= 0:
+        if least:
+            raise InputError(f"sample_weight, row {weights.argmin()} (counting from 0): {least} is negative.")
+        if not weights.any():
+            raise InputError("Sample weights must contain at least one non-zero number.")
     return weights
