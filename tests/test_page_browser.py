@@ -115,6 +115,15 @@ def test_the_controls_agree_with_python(show, demo):
     assert not page.is_checked("#tune")
 
 
+def test_predictions_beside_scores_start_as_predicted(show):
+    report = idseval.evaluate(flows(), truth="label", pred={"m": "guess"}, score={"m": "margin"})
+    page, counts = show(report), report.result.detectors["m"].counts
+    assert column(page, "tp") + column(page, "fp") == pytest.approx([counts.tp, counts.fp])
+    assert page.inner_text(".threshold small") == "as predicted"
+    page.press(".threshold input", "Home")
+    assert column(page, "alerts") == pytest.approx([400])
+
+
 def test_on_a_dark_phone_with_a_keyboard_and_on_paper(show, demo):
     page = show(demo, viewport={"width": 360, "height": 700}, color_scheme="dark")
     paper = "getComputedStyle(document.body).backgroundColor"

@@ -44,7 +44,7 @@ def _written(options: dict[str, Any]) -> list[str]:
     from idseval.api.report import split_export
 
     exported = [str(split_export(export)[1]) for export in options.get("export") or ()]
-    return [path for name in ("json", "html") if (path := options.get(name))] + exported
+    return [path for name in ("json", "html", "list_alerts") if (path := options.get(name))] + exported
 
 
 def _show(report: Any, written: list[str]) -> None:

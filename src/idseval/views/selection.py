@@ -4,6 +4,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from idseval.results.model import CostRange, Detector, Result
@@ -33,8 +34,7 @@ def clipped(text: object, most: int) -> str:
 
 def interleaved(rankings: Iterable[Iterable[str]]) -> list[str]:
     """Several rankings as one: everyone's first, then everyone's second, and so on."""
-    places = sorted((at, turn, name) for turn, own in enumerate(rankings) for at, name in enumerate(own))
-    return list(dict.fromkeys(name for _, _, name in places))
+    return [name for name in dict.fromkeys(chain.from_iterable(zip_longest(*rankings))) if name is not None]
 
 
 @dataclass(frozen=True)

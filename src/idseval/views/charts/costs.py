@@ -71,21 +71,22 @@ def _spec(shown: Selection, options: dict[str, Counts], ranges: list[CostRange])
         format=",~r",
         labelOverlap=True,
     )
-    y = quantity(
-        "y",
-        "Cost, against flagging nothing or everything",
-        {"domain": [-0.05, 1.1], "nice": False},
-        format="%",
-        tickCount=5,
-    )
-    lines = [
+    lines: list[Spec] = [
         {
             "detector": label(shown, name),
             "x": rounded(ratios),
-            "y": rounded(min(9, _relative_cost(own, at)) for at in ratios),
+            "y": rounded(_relative_cost(own, at) for at in ratios),
         }
         for name, own in options.items()
     ]
+    top = max(1.1, 1.5 * min(min(own["y"]) for own in lines))
+    y = quantity(
+        "y",
+        "Cost, against flagging nothing or everything",
+        {"domain": [-0.05 * top, top], "nice": False},
+        format="%",
+        tickCount=5,
+    )
     strip = [
         {"detector": label(shown, name), "x": max(own.low, low), "x2": own.high or high, "span": text.ratio_span(own)}
         for own in ranges[: shown.room.rows]
@@ -103,8 +104,8 @@ def _spec(shown: Selection, options: dict[str, Counts], ranges: list[CostRange])
             "encoding": {
                 "x": x,
                 "x2": {"field": "x2"},
-                "y": {"datum": -0.05},
-                "y2": {"datum": -0.02},
+                "y": {"datum": -0.05 * top},
+                "y2": {"datum": -0.02 * top},
                 "color": by_detector(shown, options, lines=True, legend=None)["color"],
                 "tooltip": [tip("detector", "Cheapest"), tip("span", "Ratio")],
             },

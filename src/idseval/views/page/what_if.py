@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import asdict
+
 from idseval.results.model import CostSetting, Detector
 from idseval.views.selection import Selection
 
@@ -31,9 +33,13 @@ def _points(own: Detector, with_curve: bool) -> dict[str, Any] | None:
     """`start` indexes the point that was evaluated, and is None for scores without a threshold."""
     counts = own.counts
     if with_curve and (curve := own.curve):
-        start = curve.thresholds.index(own.threshold) if counts and own.threshold in curve.thresholds else None
-        parts = ("attacks", "benign", "thresholds", "tp", "fp", "hull")
-        return {part: getattr(curve, part) for part in parts} | {"start": start}
+        points = asdict(curve)
+        if counts is None:
+            return points | {"start": None}
+        if (own.threshold is not None or own.threshold_rule) and own.threshold in curve.thresholds:
+            return points | {"start": curve.thresholds.index(own.threshold)}
+        # Predictions made apart from the scores are one more point, which has no threshold.
+        return points | {"tp": [*curve.tp, counts.tp], "fp": [*curve.fp, counts.fp], "start": len(curve.tp)}
     if counts is None:
         return None
     return {

@@ -1,6 +1,7 @@
 """What a table holds."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import TypeAlias
 
 from idseval.results.model import Detector, Measure, Number
@@ -9,6 +10,9 @@ from idseval.views import text
 
 Cell: TypeAlias = str | Number | Measure | None
 Row: TypeAlias = dict[str, Cell]
+
+
+_title = cache(text.title)  # asked for in every row
 
 
 class _InFull(float):
@@ -24,16 +28,17 @@ def in_full(value: float | None) -> float | None:
 
 
 def measures(found: Mapping[str, Measure], names: Iterable[str]) -> Row:
-    return {text.title(name): found.get(name) for name in names}
+    return {_title(name): found.get(name) for name in names}
+
+
+def merged(binary: Mapping[str, Measure], over_classes: Mapping[str, Measure]) -> dict[str, Measure]:
+    """Under the names that differences use: `class_` marks the multi-class namesake of a binary metric."""
+    distinct = ("macro_", "weighted_", "micro_", "cost")
+    return {**binary, **{key if key.startswith(distinct) else f"class_{key}": own for key, own in over_classes.items()}}
 
 
 def all_metrics(detector: Detector) -> dict[str, Measure]:
-    """A detector's metrics under the names that differences use: `class_` marks a multi-class namesake."""
-    found = dict(detector.metrics)
-    for name, own in detector.classes.metrics.items() if detector.classes else ():
-        is_averaged = name.startswith(("macro_", "weighted_", "micro_", "cost"))
-        found[name if is_averaged else f"class_{name}"] = own
-    return found
+    return merged(detector.metrics, detector.classes.metrics if detector.classes else {})
 
 
 def written(cell: Cell) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 
 from idseval.results.model import Result
 from idseval.results.research_values import Conflicts, Subset, TrainedModel
-from idseval.views.tables.cells import Row, Share, measures
-from idseval.views.text import title
+from idseval.views.tables.cells import Row, Share, measures, merged
+
+_SUBSET_METRICS = ("recall", "precision", "fpr", "class_accuracy", "cost_per_flow")
 
 
 def _side(name: str, rows: int | None, distinct: int | None, conflicts: Conflicts) -> Row:
@@ -63,9 +64,8 @@ def models(result: Result) -> Iterator[Row]:
 def _subsets(result: Result, pick: Callable[[TrainedModel], Subset | None]) -> Iterator[Row]:
     for name, model in result.baseline.models.items() if result.baseline else ():
         if own := pick(model):
-            binary = measures(own.metrics, ("recall", "precision", "fpr", "cost_per_flow"))
-            named = {title(f"class_{key}"): own.class_metrics.get(key) for key in ("accuracy", "cost_per_flow")}
-            yield {"Detector": name, "Flows": own.flows, **binary, **named}
+            found = merged(own.metrics, own.class_metrics)
+            yield {"Detector": name, "Flows": own.flows, **measures(found, _SUBSET_METRICS)}
 
 
 def novel_rows(result: Result) -> Iterator[Row]:

@@ -63,8 +63,11 @@ function showRow(row, own, found, dearest) {
   const slider = row.querySelector("input");
   if (!slider) return;
   const threshold = own.thresholds[found.point];
-  const words = threshold === null ? "flag nothing" : `≥ ${threshold}`;
-  slider.value = own.tp.length - 1 - found.point;
+  const words = threshold === undefined ? "as predicted" : threshold === null ? "flag nothing" : `≥ ${threshold}`;
+  // Predictions have no threshold, so the slider waits at the one that flags as many flows.
+  const flagged = (point) => own.tp[point] + own.fp[point];
+  const place = threshold === undefined ? own.tp.findIndex((_, at) => flagged(at) >= flagged(found.point)) : found.point;
+  slider.value = slider.max - place;
   slider.setAttribute("aria-valuetext", words);
   slider.nextElementSibling.textContent = words;
 }
