@@ -6,6 +6,7 @@ the number flagged, and only the attacks are searched for.
 
 import numpy as np
 
+from idseval.engine.threads import in_parallel, spans
 from idseval.tally.runs import Run
 from idseval.tally.sorting import count_below, sort_in_place, sort_order, take
 from idseval.typedefs import Array
@@ -15,17 +16,26 @@ class CountedSteps:
     """For rows without weights. Points are named by their places among the rising `thresholds`."""
 
     def __init__(self, scores: Array, is_attack: Array) -> None:
-        self._all, attacks = Run(scores.copy()), scores.compress(is_attack)
-        sort_in_place(self._all.scores, attacks)
+        ordered = np.empty(len(scores), scores.dtype)
+
+        def copy(span: slice) -> Array:
+            ordered[span] = scores[span]
+            return scores[span].compress(is_attack[span])
+
+        attacks = _joined(in_parallel(copy, spans(len(scores))))
+        sort_in_place(ordered, attacks)
+        self._all = Run(ordered)
         self._starts = self._all.starts()
-        self.thresholds = self._all.scores if self._starts is None else take(self._all.scores, self._starts)
+        self.thresholds = ordered if self._starts is None else take(ordered, self._starts)
         self.attacks = len(attacks)
-        self._attack_places = count_below(self.thresholds, attacks)[0]
+        self._attack_places = _joined(
+            in_parallel(lambda span: count_below(self.thresholds, attacks[span])[0], spans(len(attacks)))
+        )
 
     def at(self, places: Array) -> tuple[Array, Array]:
         """True and false positives at rising places."""
-        first, last = self._attack_places.searchsorted(places[[0, -1]]).tolist()
-        tp = self.attacks - first - self._attack_places[first:last].searchsorted(places)
+        first, last = self._attack_places.searchsorted((places[0], places[-1])).tolist()
+        tp = (self.attacks - first) - self._attack_places[first:last].searchsorted(places)
         return tp, self._all.weight_from(places if self._starts is None else self._starts.take(places)) - tp
 
     def along(self, block: slice) -> tuple[Array, Array]:
@@ -69,6 +79,10 @@ class WeighedSteps:
 
     def bends(self) -> Array:
         return _changes(np.diff(self._tp, append=0), np.diff(self._fp, append=0))
+
+
+def _joined(parts: list[Array]) -> Array:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def _changes(steps: Array, other_steps: Array | None = None) -> Array:
