@@ -1,5 +1,6 @@
 """The points of ROC and precision-recall curves, in scikit-learn's order and with its end points."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,13 @@ def _steps(y_true: Column, y_score: Column, pos_label: Any, sample_weight: Colum
     return steps_of(one_column(rows.scores, "y_score"), rows.has(pos_label), rows.weights)
 
 
+def _in_blocks(fill: Callable[[slice], None], points: int) -> None:
+    if points <= _BLOCK_ROWS:
+        fill(slice(0, points))
+    else:
+        in_parallel(lambda span: list(map(fill, blocks(span, _BLOCK_ROWS))), spans(points))
+
+
 def roc_curve(
     y_true: Column,
     y_score: Column,
@@ -44,17 +52,15 @@ def roc_curve(
     check_choice("drop_intermediate", drop_intermediate, (True, False))
     steps = _steps(y_true, y_score, pos_label, sample_weight)
     rows = steps.bends() if drop_intermediate else np.arange(len(steps.thresholds))
-    points = np.empty((3, len(rows) + 1))
-    points[:, 0] = 0, 0, np.inf
-    rising = points[:, :0:-1]
+    fpr, tpr, thresholds = np.empty(len(rows) + 1), np.empty(len(rows) + 1), np.empty(len(rows) + 1)
+    fpr[0], tpr[0], thresholds[0] = 0, 0, np.inf
 
-    def fill(span: slice) -> None:
-        for block in blocks(span, _BLOCK_ROWS):
-            rising[1, block], rising[0, block] = steps.at(rows[block])
-            rising[2, block] = steps.thresholds.take(rows[block])
+    def fill(block: slice) -> None:
+        places = rows[block]
+        tpr[:0:-1][block], fpr[:0:-1][block] = steps.at(places)
+        thresholds[:0:-1][block] = steps.thresholds.take(places)
 
-    in_parallel(fill, spans(len(rows)))
-    fpr, tpr, thresholds = points
+    _in_blocks(fill, len(rows))
     for rates, side, name in ((fpr, "negative", "false alarm rate"), (tpr, "positive", "recall")):
         if total := rates[-1]:
             rates /= total
@@ -82,13 +88,12 @@ def precision_recall_curve(
     precision, recall = np.empty(len(thresholds) + 1), np.empty(len(thresholds) + 1)
     precision[-1], recall[-1] = 1, 0
 
-    def fill(span: slice) -> None:
-        for block in blocks(span, _BLOCK_ROWS):
-            tp, flagged = steps.along(block)
-            np.divide(tp, flagged, out=precision[block])
-            np.divide(tp, attacks or 1, out=recall[block])
+    def fill(block: slice) -> None:
+        tp, flagged = steps.along(block)
+        np.divide(tp, flagged, out=precision[block])
+        np.divide(tp, attacks or 1, out=recall[block])
 
-    in_parallel(fill, spans(len(thresholds)))
+    _in_blocks(fill, len(thresholds))
     if not attacks:
         warn("No positive class found in y_true, so recall is set to 1 at every threshold.")
         recall[:-1] = 1

@@ -11,7 +11,9 @@ from idseval.read.arrays import Coded, as_numeric, encode, encode_small_numbers,
 from idseval.sklearn.names import coded_names
 from idseval.typedefs import Array, Column
 
+_PLAIN_TYPES = ({int}, {bool}, {str})
 _BOOLEANS = [False, True]
+_FLOAT_FLAGS = [0.0, 1.0]
 _INTEGERS = list(range(limits.CLASSES))
 
 
@@ -42,11 +44,12 @@ def narrowed(labels: Coded, role: str) -> Coded:
 def sorted_labels(labels: list[Any]) -> list[Any]:
     """The distinct labels in order. Numbers of several types take the widest."""
     distinct = list(dict.fromkeys(labels))
+    if set(map(type, distinct)) in _PLAIN_TYPES:
+        return sorted(distinct)
     if all(isinstance(label, str) for label in distinct):
         return sorted(distinct)
     for label in distinct:
-        if type(label) is not int:
-            _check_label(label)
+        _check_label(label)
     if any(isinstance(label, str) for label in distinct):
         raise InputError(f"Mix of label input types (string and number): {listing(distinct)}. Use one kind.")
     ordered: list[Any] = np.array(sorted(distinct)).tolist()
@@ -100,6 +103,10 @@ def _coded_by_sorting(values: Array) -> Coded:
 
 
 def _coded_floats(values: Array, role: str) -> Coded:
+    if values[:1].tolist() in ([0], [1]):
+        ones = values == 1
+        if np.count_nonzero(ones) + np.count_nonzero(values == 0) == len(values):
+            return Coded(ones, _FLOAT_FLAGS)
     check_finite(values, role)
     if (coded := encode_small_numbers(values)) is None:
         if (fractional := values != np.rint(values)).any():

@@ -11,31 +11,26 @@ from idseval.tally.runs import Run
 from idseval.tally.sorting import count_below, sort_in_place, sort_order, take
 from idseval.typedefs import Array
 
+_FEW_ROWS = 1 << 14
+
 
 class CountedSteps:
     """For rows without weights. Points are named by their places among the rising `thresholds`."""
 
     def __init__(self, scores: Array, is_attack: Array) -> None:
-        ordered = np.empty(len(scores), scores.dtype)
-
-        def copy(span: slice) -> Array:
-            ordered[span] = scores[span]
-            return scores[span].compress(is_attack[span])
-
-        attacks = _joined(in_parallel(copy, spans(len(scores))))
-        sort_in_place(ordered, attacks)
+        ordered, attacks = _sorted_with_attacks(scores, is_attack)
         self._all = Run(ordered)
         self._starts = self._all.starts()
         self.thresholds = ordered if self._starts is None else take(ordered, self._starts)
         self.attacks = len(attacks)
-        self._attack_places = _joined(
-            in_parallel(lambda span: count_below(self.thresholds, attacks[span])[0], spans(len(attacks)))
-        )
+        self._attack_places = _places(attacks, self.thresholds)
 
     def at(self, places: Array) -> tuple[Array, Array]:
         """True and false positives at rising places."""
-        first, last = self._attack_places.searchsorted((places[0], places[-1])).tolist()
-        tp = (self.attacks - first) - self._attack_places[first:last].searchsorted(places)
+        first, last = 0, self.attacks
+        if self.attacks > _FEW_ROWS:  # a narrow stretch is searched in the cache
+            first, last = self._attack_places.searchsorted(places[[0, -1]]).tolist()
+        tp = np.subtract(self.attacks - first, self._attack_places[first:last].searchsorted(places), dtype=np.float64)
         return tp, self._all.weight_from(places if self._starts is None else self._starts.take(places)) - tp
 
     def along(self, block: slice) -> tuple[Array, Array]:
@@ -54,7 +49,7 @@ class CountedSteps:
             is_attack[self._attack_places] = True
             return _changes(is_attack)
         hits = np.bincount(self._attack_places, minlength=len(self.thresholds))
-        return _changes(hits, np.diff(self._starts, append=len(self._all)))
+        return _changes(hits, _steps(self._starts, len(self._all)))
 
 
 class WeighedSteps:
@@ -62,13 +57,16 @@ class WeighedSteps:
 
     def __init__(self, scores: Array, is_attack: Array, weights: Array) -> None:
         ordered, order = sort_order(scores)
-        weights = take(weights, order)
-        attack_weights = weights * take(is_attack, order)
+        signed = take(np.where(is_attack, weights, -weights), order)  # one gather serves both weight and class
         starts = Run(ordered).starts()
         self.thresholds = ordered if starts is None else take(ordered, starts)
-        rows = np.arange(len(ordered)) if starts is None else starts
-        self._tp = Run(ordered, attack_weights).weight_from(rows)
-        self._fp = Run(ordered, weights - attack_weights).weight_from(rows)
+
+        def from_top(sign: int) -> Array:
+            sums = signed * sign
+            np.maximum(sums, 0, out=sums)[::-1].cumsum(out=sums[::-1])
+            return sums if starts is None else sums.take(starts)
+
+        self._tp, self._fp = map(from_top, (1, -1)) if len(scores) <= _FEW_ROWS else in_parallel(from_top, (1, -1))
         self.attacks = self._tp[0]
 
     def at(self, places: Array) -> tuple[Array, Array]:
@@ -78,11 +76,40 @@ class WeighedSteps:
         return self._tp[block], self._tp[block] + self._fp[block]
 
     def bends(self) -> Array:
-        return _changes(np.diff(self._tp, append=0), np.diff(self._fp, append=0))
+        return _changes(_steps(self._tp, 0), _steps(self._fp, 0))
 
 
-def _joined(parts: list[Array]) -> Array:
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+def _sorted_with_attacks(scores: Array, is_attack: Array) -> tuple[Array, Array]:
+    """All scores sorted, and the attacks' scores sorted."""
+    if len(scores) <= _FEW_ROWS:
+        ordered, attacks = scores.copy(), scores[is_attack]
+        ordered.sort()
+        attacks.sort()
+        return ordered, attacks
+    ordered = np.empty(len(scores), scores.dtype)
+
+    def copy(span: slice) -> Array:
+        ordered[span] = scores[span]
+        return scores[span].compress(is_attack[span])
+
+    attacks = np.concatenate(in_parallel(copy, spans(len(scores))))
+    sort_in_place(ordered, attacks)
+    return ordered, attacks
+
+
+def _places(needles: Array, haystack: Array) -> Array:
+    """How many of a rising haystack lie below each of the rising needles."""
+    if len(needles) <= _FEW_ROWS:
+        return haystack.searchsorted(needles)
+    return np.concatenate(in_parallel(lambda span: count_below(haystack, needles[span])[0], spans(len(needles))))
+
+
+def _steps(values: Array, end: int) -> Array:
+    """`np.diff(values, append=end)`, without its copy."""
+    steps = np.empty_like(values)
+    np.subtract(values[1:], values[:-1], out=steps[:-1])
+    steps[-1] = end - values[-1]
+    return steps
 
 
 def _changes(steps: Array, other_steps: Array | None = None) -> Array:
