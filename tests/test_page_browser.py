@@ -206,6 +206,18 @@ def test_only_the_parts_that_apply_are_drawn(show, case):
     assert not {"None", "NaN", "nan", "null", "Infinity"} & set(page.inner_text("main").replace("%", " ").split())
 
 
+def test_alert_logs_show_their_account_and_rules(show, data):
+    lab = data / "lab"
+    report = idseval.evaluate(
+        lab / "truth.csv", alerts={name: lab / name / "eve.json" for name in "AB"}, cost="fp=10,fn=1"
+    )
+    page = show(report)
+    assert column(page, "cost") == pytest.approx([53, 16])
+    assert page.locator("#rules table").first.locator("td:nth-child(3)").all_inner_texts() == ["23", "28"]
+    text = page.inner_text("#rules")
+    assert {rule.message in text for own in report.result.detectors.values() for rule in own.rules} == {True}
+
+
 def test_a_notebook_shows_the_page_in_a_frame(show, demo):
     page = show(f'<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">{demo._repr_html_()}')
     frame = page.frames[1]

@@ -31,6 +31,7 @@ CONFIG: Spec = {
         "labelSeparation": 8,
     },
     "legend": {
+        "orient": "top",
         "columns": 3,
         "title": None,
         "labelFontSize": 12,

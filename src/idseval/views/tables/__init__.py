@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from idseval.results.model import Result
-from idseval.views.tables import detectors, overall, research
+from idseval.views.tables import alerts, detectors, overall, research
 from idseval.views.tables.cells import Cell, Row
 
 _TABLES: dict[str, tuple[str, Callable[[Result], Iterator[Row]]]] = {
@@ -18,8 +18,12 @@ _TABLES: dict[str, tuple[str, Callable[[Result], Iterator[Row]]]] = {
     "thresholds": ("Thresholds chosen on these rows, so optimistic", detectors.thresholds),
     "projection": ("On your network", detectors.projection),
     "slices": ("Slices, worst first", detectors.slices),
-    "alerts": ("What became of every alert", detectors.alerts),
-    "rules": ("Rules", detectors.rules),
+    "alerts": ("What became of every alert", alerts.account),
+    "alert_reasons": ("Why alerts were not matched", alerts.reasons),
+    "workload": ("What an analyst would see", alerts.workload),
+    "delays": ("Time to the first alert, slowest first", alerts.delays),
+    "severities": ("Counts at each severity cut-off", alerts.severities),
+    "rules": ("Rules", alerts.rules),
     "comparisons": ("Pairs of detectors", overall.comparisons),
     "differences": ("Differences in every metric", overall.differences),
     "overlap": ("What each adds to the other", overall.overlap),

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import TypeAlias
 
-from idseval.results.model import Detector, Measure, Number
+from idseval.results.model import Detector, Measure, Number, Outcomes
 from idseval.results.phrases import amount, figure
 from idseval.views import text
 
 Cell: TypeAlias = str | Number | Measure | None
 Row: TypeAlias = dict[str, Cell]
+MOST_NAMES = 12
 
 
 _title = cache(text.title)  # asked for in every row
@@ -25,6 +26,10 @@ class Share(float):
 
 def in_full(value: float | None) -> float | None:
     return None if value is None else _InFull(value)
+
+
+def outcomes(own: Outcomes) -> Row:
+    return {"TP": own.tp, "FP": own.fp, "FN": own.fn, "TN": own.tn}
 
 
 def measures(found: Mapping[str, Measure], names: Iterable[str]) -> Row:

@@ -4,17 +4,12 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
-from idseval.results.model import Measure, Outcomes, Result
+from idseval.results.model import Measure, Result
 from idseval.results.phrases import joined
-from idseval.views.tables.cells import Row, all_metrics, in_full, measures
+from idseval.views.tables.cells import MOST_NAMES, Row, all_metrics, in_full, measures, outcomes
 from idseval.views.text import title
 
 _AT_A_GLANCE = ("cost", "recall", "fpr", "precision", "f1", "roc_auc", "class_accuracy", "macro_f1")
-_MOST_NAMES = 12
-
-
-def _outcomes(own: Outcomes) -> Row:
-    return {"TP": own.tp, "FP": own.fp, "FN": own.fn, "TN": own.tn}
 
 
 def summary(result: Result) -> Iterator[Row]:
@@ -31,7 +26,7 @@ def metrics(result: Result) -> Iterator[Row]:
 def counts(result: Result) -> Iterator[Row]:
     for name, own in result.detectors.items():
         if own.counts:
-            yield {"Detector": name, "Threshold": in_full(own.threshold), **_outcomes(own.counts)}
+            yield {"Detector": name, "Threshold": in_full(own.threshold), **outcomes(own.counts)}
 
 
 def classes(result: Result) -> Iterator[Row]:
@@ -62,7 +57,7 @@ def whole_attacks(result: Result) -> Iterator[Row]:
                 "Attacks": whole.total,
                 "Found": whole.found,
                 "Share found": whole.recall,
-                "Missed": joined(whole.missed, _MOST_NAMES),
+                "Missed": joined(whole.missed, MOST_NAMES),
             }
 
 
@@ -95,32 +90,3 @@ def slices(result: Result) -> Iterator[Row]:
             for part in found:
                 shown = measures(part.metrics, ("recall", "fpr", "accuracy", "cost_per_flow", "roc_auc"))
                 yield {"Detector": name, "By": by, "Slice": part.name, "Flows": part.flows, **shown}
-
-
-def alerts(result: Result) -> Iterator[Row]:
-    for name, own in result.detectors.items():
-        if account := own.alerts:
-            yield {
-                "Detector": name,
-                "Alerts": account.total,
-                "Matched": account.matched,
-                "Unlabelled": account.unlabelled,
-                "Ambiguous": account.ambiguous,
-                "Unmatched": account.unmatched,
-                "Unreadable": account.unreadable,
-            }
-
-
-def rules(result: Result) -> Iterator[Row]:
-    for name, own in result.detectors.items():
-        for rule in own.rules:
-            yield {
-                "Detector": name,
-                "Rule": rule.rule,
-                "Message": rule.message,
-                "Alerts": rule.alerts,
-                "Attack flows": rule.true_flows,
-                "Benign flows": rule.false_flows,
-                "Cost without it": rule.cost_without,
-                "Only this rule finds": joined(rule.only_attacks, _MOST_NAMES),
-            }
