@@ -17,6 +17,11 @@ from idseval.errors import InputError, listing, quote
 from idseval.models.encoding import signed_log
 from idseval.read.words import squeeze
 
+# A model that learns rare classes by heart is not moved by their weights or prices. These settings for several
+# classes won the validation in benchmarks/kdd_settings.py, which reads no test row.
+_BALANCED_FOREST = {"min_samples_leaf": 5}
+_BALANCED_BOOSTING = {"max_leaf_nodes": 6, "max_iter": 30}
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -48,16 +53,17 @@ def _logistic(setting: Setting) -> Any:
 
 
 def _forest(setting: Setting) -> Any:
-    return _logged(RandomForestClassifier(class_weight=setting.class_weight, random_state=setting.seed, n_jobs=-1))
+    smoothing = _BALANCED_FOREST if setting.class_weight else {}
+    return _logged(
+        RandomForestClassifier(class_weight=setting.class_weight, random_state=setting.seed, n_jobs=-1, **smoothing)
+    )
 
 
 def _boosting(setting: Setting) -> Any:
-    # Without a penalty, leaves that hold a rare class take huge steps and the fit diverges.
-    return _logged(
-        HistGradientBoostingClassifier(
-            class_weight=setting.class_weight, random_state=setting.seed, l2_regularization=1, early_stopping=False
-        )
-    )
+    smoothing = _BALANCED_BOOSTING if setting.class_weight else {}
+    # Without a penalty, leaves that hold a rare class can take huge steps.
+    boosting = HistGradientBoostingClassifier(l2_regularization=1, early_stopping=False, **smoothing)
+    return _logged(boosting.set_params(class_weight=setting.class_weight, random_state=setting.seed))
 
 
 RECIPES = {
