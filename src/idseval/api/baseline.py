@@ -168,9 +168,9 @@ def baseline(
         ),
         settings=replace(
             result.settings,
-            data=settings.data,
+            data=[reader.name for reader in tables.tables[-1][0].readers],
             preset=settings.preset,
-            columns=settings.columns | taken,
+            columns=({} if holdout else {"training data": tables.first.name}) | settings.columns | taken,
             command=command,
         ),
     )

@@ -77,8 +77,7 @@ def _side(data: Dataset, vectors: Array, rows: Array) -> tuple[int, Conflicts]:
     own, codes = vectors[rows], data.classes.codes[rows]
 
     def clashing(labels: Array) -> tuple[int, int, float]:
-        distinct, _, copies = distinct_pairs(own, labels)
-        several, their_rows, errors = clashes(distinct, copies)
+        several, their_rows, errors = clashes(*distinct_pairs(own, labels))
         return several, their_rows, 1 - errors / len(own)
 
     binary = None if data.classes.is_attack is None else clashing(data.classes.is_attack[codes])[2]

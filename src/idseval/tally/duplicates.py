@@ -13,24 +13,30 @@ def first_alike(columns: Sequence[pl.Series]) -> Array:
     """For each row, the first row with the same values. Hashes only propose; the values are then compared."""
     frame = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
     first = _first_of_group(hashes(frame).to_frame())
-    if not all(in_parallel(lambda column: column.gather(first).eq_missing(column).all(), columns)):
-        first = _first_of_group(frame)
-    return first.to_numpy().astype(np.intp)
+    return first if all(in_parallel(lambda column: _agrees(column, first), columns)) else _first_of_group(frame)
+
+
+def _agrees(column: pl.Series, first: Array) -> bool:
+    if column.dtype == pl.String or column.has_nulls():
+        return column.gather(first).eq_missing(column).all()
+    values = column.to_numpy()  # several times faster, where there is no gap to equal another
+    return np.array_equal(values.take(first, mode="clip"), values)
 
 
 def hashes(frame: pl.DataFrame) -> pl.Series:
     return frame.hash_rows()
 
 
-def _first_of_group(keys: pl.DataFrame) -> pl.Series:
-    return keys.with_row_index("row").select(pl.col("row").min().over(keys.columns)).to_series()
+def _first_of_group(keys: pl.DataFrame) -> Array:
+    first = keys.with_row_index("row").select(pl.col("row").min().over(keys.columns))
+    return first.to_series().to_numpy().astype(np.intp)
 
 
-def distinct_pairs(vectors: Array, labels: Array) -> tuple[Array, Array, Array]:
-    """Each distinct pair of a feature vector and a label, in order, with its number of rows."""
+def distinct_pairs(vectors: Array, labels: Array) -> tuple[Array, Array]:
+    """For each distinct pair of a feature vector and a label, in order: the vector, and the number of rows."""
     size = int(labels.max()) + 1
     pairs, rows = np.unique(vectors * size + labels, return_counts=True)
-    return pairs // size, pairs % size, rows
+    return pairs // size, rows
 
 
 def clashes(vectors: Array, rows: Array) -> tuple[int, int, int]:
