@@ -229,6 +229,13 @@ def test_time_windows(times):
     assert [part.name for part in found] == ["2024-01-31 10:00:00", "2024-01-31 11:00:00"]
 
 
+def test_a_spreadsheets_day_numbers_are_not_taken_for_seconds():
+    data = {"y_true": [1], "y_pred": [1], "t": [45322.458333333]}
+    with pytest.raises(InputError, match="--time-format excel"):
+        evaluate(data, by="t:1h")
+    assert only(evaluate(data, by="t:1h", time_format="excel")).slices["t:1h"][0].name == "2024-01-31 11:00:00"
+
+
 def test_day_or_month_first_is_never_guessed():
     data = {"y_true": [1], "y_pred": [1], "t": ["01/02/2024 10:00"]}
     with pytest.raises(InputError, match="--time-format"):

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from idseval.read import words
 from idseval.typedefs import Label
 
 _DASHES = re.compile("(?:[\u2010-\u2015\u2212\u0096\ufffd]|\u00ef\u00bf\u00bd|\u00e2\u20ac\u201c)+")
+_INVISIBLE = re.compile("[\0\u00ad\u200b-\u200f\u2060\ufeff]|\x1b\\[[0-9;]*m")  # the last is a terminal's colour
 _BYTES_LITERAL = re.compile(r"b'(.*)'")
 
 
@@ -21,14 +23,17 @@ def clean(raw: object) -> Label | float | None:
         return raw if raw is None else int(raw)
     if isinstance(raw, float):
         return int(raw) if raw.is_integer() else raw if math.isfinite(raw) else None
-    text = " ".join(str(raw).replace("\ufeff", "").split())
+    text = str(raw)
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFKC", _DASHES.sub("-", _INVISIBLE.sub("", text)))
+    text = " ".join(text.split())
     if literal := _BYTES_LITERAL.fullmatch(text):
         text = literal[1]
     if len(text) > 1 and text[0] == text[-1] in "\"'":
         text = text[1:-1].strip()
-    if words.NUMBER.fullmatch(number := text.replace("\u2212", "-")):
-        return int(number) if number.isdigit() and len(number) < 40 else clean(float(number.replace(",", ".")))
-    text = _DASHES.sub("-", text).removesuffix(".").rstrip()
+    if words.NUMBER.fullmatch(text):
+        return int(text) if text.isdigit() and len(text) < 40 else clean(float(text.replace(",", ".")))
+    text = text.removesuffix(".").rstrip()
     folded = text.casefold()
     return None if folded in words.MISSING else words.BOOLEANS.get(folded, text)
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Collection
 
 import polars as pl
@@ -22,6 +23,8 @@ _TYPED_FORMATS: dict[bytes, Callable[[File], Reader]] = {
     b"\xff\xff\xff\xff": read_arrow_stream,
     b"\x93NUMPY": read_npy,
 }
+# An object or an array opens one of the first lines.
+_JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:[#/`].*\n\s*)*(?:\[\s*)?\{\s*["}]')
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -33,7 +36,7 @@ def open_reader(file: File, expected: Collection[str] = ()) -> Reader:
     if file.head.startswith(_WORKBOOKS):
         return _read_workbook(file, expected)
     check_text(file)
-    if file.head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[{", b"[\n", b"[\r")):
+    if _JSON_START.match(file.head):
         return JsonLinesReader.open(file)
     return DelimitedReader(file, find_layout(file.name, file.head, expected))
 
@@ -44,7 +47,7 @@ def check_text(file: File) -> None:
     if not head.strip(b"\xef\xbb\xbf \t\r\n"):
         raise InputError(f"{file.name} is empty.")
     start = head[:4096]
-    if b"\0" in start or sum(byte < 9 or 13 < byte < 26 for byte in start) > len(start) // 50 + 1:
+    if sum(byte < 9 or 13 < byte < 26 for byte in start) > len(start) // 50 + 1:
         raise InputError(
             f"{file.name} is a binary file, or text in an encoding with no byte-order mark. Give CSV (UTF-8), "
             "Parquet, JSON Lines, Arrow, xlsx, ARFF, .npy or a Zeek log."

@@ -114,6 +114,7 @@ def parse_numbers(series: pl.Series, place: Callable[[int], str]) -> Array:
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() > text.null_count():
         text = text.str.strip_chars(" \t\r\u00a0\"'").str.replace("\u2212", "-", literal=True)
+        text = text.str.replace_all(r"[ \u00a0\u202f'](\d{3})\b", "$1")  # these can only group thousands
         numbers = _with_decimal_points(text, place).cast(pl.Float64, strict=False)
     return numbers.to_numpy()
 

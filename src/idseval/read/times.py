@@ -9,6 +9,8 @@ from idseval.errors import InputError, quote
 
 TIME = pl.Datetime("us")
 _CLOCKS = (" %H:%M:%S%.f", " %H:%M", " %I:%M:%S%.f %p", " %I:%M %p", "")
+_UNIX_DAY = 25_569  # 1 January 1970, as spreadsheets number it
+_SPREADSHEET_DAYS = (35_000, 55_000)
 _WINDOW = re.compile(r"(\d+)\s*(s|m|min|h|d|w)")
 
 
@@ -27,9 +29,16 @@ def parse_times(
     if series.dtype.is_temporal():
         return series.cast(TIME)
     text = series.cast(pl.String).str.strip_chars().replace("", None)
-    if time_format:
+    if time_format in _NUMBERED:
+        times = _NUMBERED[time_format](text.cast(pl.Float64, strict=False))
+    elif time_format:
         times = _parse(text, time_format)
     elif (numbers := text.cast(pl.Float64, strict=False)).null_count() < len(text):
+        if numbers.is_between(*_SPREADSHEET_DAYS).all():
+            raise InputError(
+                f"{place(0)}: {quote(text[0])} could count days, as spreadsheets do, or seconds. "
+                "Say which with --time-format excel or --time-format epoch."
+            )
         times = _from_epoch(numbers)
     else:
         times = _from_text(text, place, day_first)
@@ -47,6 +56,14 @@ def _from_epoch(numbers: pl.Series) -> pl.Series:
     scale = pl.when(size < 1e11).then(1e6).when(size < 1e14).then(1e3).when(size < 1e17).then(1.0).otherwise(1e-3)
     micros = numbers.to_frame().select((pl.first() * scale).round().cast(pl.Int64, strict=False))
     return micros.to_series().cast(TIME)
+
+
+def _from_spreadsheet(days: pl.Series) -> pl.Series:
+    # Whole milliseconds, since a fraction of a day rarely falls exactly on its second.
+    return (((days - _UNIX_DAY) * 86_400_000).round() * 1000).cast(pl.Int64, strict=False).cast(TIME)
+
+
+_NUMBERED = {"epoch": _from_epoch, "excel": _from_spreadsheet}
 
 
 def _parse(text: pl.Series, pattern: str) -> pl.Series:

@@ -54,9 +54,9 @@ def score_interval(value: Any, variance: Any, units: Any, worth: float, critical
     """Wilson's interval for any figure in [0, 1], at the number of trials that its variance is worth.
 
     A variance from few units is too small just when the figure looks best, and is 0 when it is perfect. So
-    it is blended with that of one more typical unit, where each of the `units` is `worth` so many trials.
+    it is blended with that of a quarter of a typical unit, where each of the `units` is `worth` so many trials.
     """
-    typical = ratio(0.5, units)
+    typical = ratio(0.25, units)
     trials = ratio(value * (1 - value) + typical, variance + ratio(typical, worth * units))
     return wilson(value, trials, critical)
 
