@@ -51,6 +51,11 @@ def _moments(weights: Array, values: Array) -> Array:
     return np.array([weights.sum(), weighted.sum(), areas.dot(weighted, values)])
 
 
+def centred_squares(moments: Array) -> Array:
+    weight, total, squares = np.moveaxis(moments, -1, 0)
+    return np.maximum(squares - np.nan_to_num(ratio(total * total, weight)), 0)  # type: ignore[no-any-return]
+
+
 def examine(
     ranked: Ranked, frame: Frame, *, detail: Detail | None = None, by_row: bool = False
 ) -> tuple[Stretch, Influence | None]:
@@ -152,7 +157,7 @@ class Digest:
         return self.stretches[0].frame
 
     @cached_property
-    def _auc_moments(self) -> Array:
+    def auc_moments(self) -> Array:
         moments: Array = sum(stretch.auc_moments for stretch in self.stretches)  # type: ignore[assignment]
         return moments
 
@@ -162,7 +167,7 @@ class Digest:
 
     @property
     def roc_auc(self) -> float:
-        return float(areas.roc_auc(self._auc_moments[0, 1], self.frame.attacks, self.frame.benign))
+        return float(areas.roc_auc(self.auc_moments[0, 1], self.frame.attacks, self.frame.benign))
 
     @property
     def average_precision(self) -> float:
@@ -175,7 +180,7 @@ class Digest:
 
     def shifts(self) -> Array:
         """For each stretch and class, what centres the rows' influences (AUC real, precision imaginary)."""
-        weight, total, _ = self._auc_moments.T
+        weight, total, _ = self.auc_moments.T
         shifts = np.tile(-np.nan_to_num(ratio(total, weight)) + 0j, (len(self.stretches), 1))
         if self._extras:
             rises = np.array([extras.precision_rise for extras in self._extras])
@@ -184,9 +189,8 @@ class Digest:
 
     def squared_influences(self) -> Array:
         """The sums of squared centred influences, by class and by metric (AUC, average precision)."""
-        weight, total, squares = self._auc_moments.T
         sums = np.zeros((2, 2))
-        sums[:, 0] = squares - np.nan_to_num(ratio(total * total, weight))
+        sums[:, 0] = centred_squares(self.auc_moments)
         if self._extras:
             for extras, shift in zip(self._extras, self.shifts().imag, strict=True):
                 weight, total, squares = extras.precision_moments.T

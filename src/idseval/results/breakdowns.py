@@ -10,7 +10,7 @@ from idseval.results.model import AttackResult, Attacks, Measure, Slice
 from idseval.results.scores import inflation, why_no_area
 from idseval.statistics.groups import Formula, share_bounds
 from idseval.statistics.intervals import Interval
-from idseval.statistics.ranks import Spread
+from idseval.statistics.ranks import auc_intervals
 from idseval.statistics.sampler import design_effects
 from idseval.tally.cells import Cells
 from idseval.typedefs import Array
@@ -71,13 +71,8 @@ def slices(slicing: Slicing, evidence: Evidence, terms: Terms) -> list[Slice]:
         for row, found in zip(rows, _count_metrics(slicing, slicing.cells, rows, terms), strict=True):
             metrics[row] = found
     if slicing.digests is not None and evidence.scores is not None:
-        inflated = inflation(evidence.scores)
-        for row in rows:
-            digest = slicing.digests[row]
-            metrics[row]["roc_auc"] = measure(
-                Spread.of_digest(digest).interval(0, digest.roc_auc, inflation=inflated),
-                why_no_area(digest.frame),
-            )
+        for row, interval in enumerate(auc_intervals(slicing.digests, inflation(evidence.scores))):
+            metrics[row]["roc_auc"] = measure(interval, why_no_area(slicing.digests[row].frame))
     found_slices = [
         Slice(
             slicing.names[row],

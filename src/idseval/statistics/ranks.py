@@ -1,7 +1,7 @@
 """The uncertainty of areas under curves: from each row's influence (DeLong), or by resampling score runs."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from idseval.engine.threads import blocks, in_parallel
 from idseval.metrics import areas
 from idseval.metrics.binary import ratio
-from idseval.metrics.digest import Digest
+from idseval.metrics.digest import Digest, centred_squares
 from idseval.statistics.intervals import LEVEL, Interval, critical_value, percentiles, score_interval
 from idseval.statistics.sampler import PRIOR, Sampler, effective_units
 from idseval.tally.influence import RowSums
@@ -36,7 +36,7 @@ class Spread:
     def of_rows(cls, products: Array, frame: Frame) -> "Spread":
         """From sums over independent rows of the products of influences, by class and metric."""
         sizes = np.array([frame.attacks, frame.benign])
-        unbiased = np.where(sizes > 1, sizes / np.maximum(sizes - 1, 1e-9), 1).clip(max=2)
+        unbiased = _unbiased(sizes)
         sums = np.array([unbiased[0] * products[0, 0] + unbiased[1] * products[1, 0], products[:, 1].sum(axis=0)])
         return cls(sums * _scales(frame), (float(sizes.min()), frame.attacks))
 
@@ -56,13 +56,28 @@ class Spread:
     def method(self, metric: int) -> str:
         return ("" if self.freedom is None else "clustered ") + _METHODS[metric]
 
-    def interval(
-        self, metric: int, value: float, detector: int = 0, level: float = LEVEL, inflation: float = 1
-    ) -> Interval:
-        variance = self.covariance[metric, detector, detector] * inflation
-        units = max(self.units[metric] / inflation, min(self.units[metric], 1))
+    def interval(self, metric: int, value: float, detector: int = 0, level: float = LEVEL) -> Interval:
+        variance, units = self.covariance[metric, detector, detector], self.units[metric]
         bounds = score_interval(value, variance, units, _WORTH[metric], critical_value(level, self.freedom))
         return Interval.around(value, bounds, self.method(metric))
+
+
+def _unbiased(sizes: Array) -> Array:
+    """DeLong divides by one row less."""
+    return np.where(sizes > 1, np.minimum(sizes / np.maximum(sizes - 1, 1e-9), 2), 1)
+
+
+def auc_intervals(digests: Sequence[Digest], inflation: float) -> list[Interval]:
+    """The AUCs of many rankings at once, such as those of slices."""
+    moments = np.array([digest.auc_moments for digest in digests])
+    sizes = np.array([(digest.frame.attacks, digest.frame.benign) for digest in digests])
+    values = areas.roc_auc(moments[:, 0, 1], *sizes.T)
+    variances = ratio((_unbiased(sizes) * centred_squares(moments)).sum(axis=1), sizes.prod(axis=1) ** 2)
+    rows = sizes.min(axis=1)
+    bounds = score_interval(values, variances * inflation, np.maximum(rows / inflation, rows.clip(max=1)), _WORTH[0])
+    return [
+        Interval.around(value, (low, high), _METHODS[0]) for value, low, high in np.array([values, *bounds]).T.tolist()
+    ]
 
 
 def _scales(frame: Frame) -> Array:
@@ -118,6 +133,10 @@ def resample_runs(
     """Bootstrap intervals around exact `values`. A table of fewer thresholds changes only their widths, and
     barely. Both classes get Jeffreys' pseudo-counts above and below all scores.
     """
+    if not values.keys() & set(AREAS):  # steps that no resample brings within the limit can be one step
+        most_fp = max_fpr * frame.benign
+        start = np.count_nonzero(table.fp_above > most_fp + 8 * math.sqrt(most_fp * inflation) + 20 * inflation)
+        table = ThresholdTable(*(column[start:] for column in table))
     attacks, benign = (
         np.diff(np.column_stack([above[::-1], at[::-1]]).ravel(), prepend=0, append=total).clip(min=0) / inflation
         for at, above, total in (

@@ -21,6 +21,7 @@ from idseval.typedefs import Array
 RESAMPLES = 2_000
 PRIOR = 0.5
 _MOST_EXACT_CELLS = 2_000
+_NEARLY_EXPONENTIAL = 0.99  # exponentials are drawn ten times faster
 _SKETCH_WIDTH = 1_000
 
 Term = tuple[Array, Array | float]
@@ -61,8 +62,11 @@ class Sampler:
         weights = np.empty((self.resamples, len(shape)))
 
         def fill(half: int) -> None:
-            rows = weights[half::2]
-            rows[:] = self.random(100 + half).standard_gamma(shape, rows.shape) / shape
+            rows, random = weights[half::2], self.random(100 + half)
+            if min(shapes) > _NEARLY_EXPONENTIAL:
+                rows[:] = random.standard_exponential(rows.shape)
+            else:
+                rows[:] = random.standard_gamma(shape, rows.shape) / shape
 
         in_parallel(fill, range(2))
         return weights
