@@ -13,7 +13,7 @@ from idseval.views.charts.curves import curve_counts
 from idseval.views.charts.style import GREY, Chart, Spec, by_detector, label, layered, quantity, rounded, series, tip
 from idseval.views.selection import Selection
 
-_STEPS = 100
+_STEPS, _MOST_RANGES = 100, 400
 _CAPTIONS = {
     False: (
         "cost",
@@ -89,7 +89,7 @@ def _spec(shown: Selection, options: dict[str, Counts], ranges: list[CostRange])
     )
     strip = [
         {"detector": label(shown, name), "x": max(own.low, low), "x2": own.high or high, "span": text.ratio_span(own)}
-        for own in ranges[: shown.room.rows]
+        for own in ranges[:_MOST_RANGES]
         if (name := next((name for name in own.detectors if name in options), None))
     ]
     layers = [
