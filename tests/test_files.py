@@ -111,6 +111,10 @@ def test_rows_that_are_no_flows_are_counted(write, reason, content):
         assert report.to_dict()["rows"] == {"read": 6, "evaluated": 5, "left_out": {reason: 1}}
 
 
+def test_a_row_that_is_commented_out_is_counted(write):
+    assert judge(write(with_line("#dos,1,0.5"))).result.rows.left_out == {"commented out": 1}
+
+
 def test_totals_under_an_unread_column(write):
     path = write("id,y_true,y_pred\n1,0,0\n2,1,1\n3,0,0\nTotal,1,1\n")
     assert evaluate(path).to_dict()["rows"] == {"read": 4, "evaluated": 3, "left_out": {"totals row": 1}}

@@ -113,13 +113,9 @@ class DelimitedReader:
             marks.append(self.layout.header.encode())
         if any(mark in data or data.startswith(mark.lstrip()) for mark in marks):
             return True
-        for column in frame:
-            if column.has_nulls():
-                return True
-            # The sum of a column of single digits, in a subtotal row, has more digits.
-            if column.dtype == pl.Int16 and (column > 1).any() and re.search(rb"(?i)total", data):
-                return True
-        return False
+        # A subtotal of a column of flags is more than 1.
+        has_sums = any(column.dtype == pl.Int16 and (column > 1).any() for column in frame)
+        return frame.to_series().has_nulls() or (has_sums and (b"otal" in data or b"OTAL" in data))
 
     def _quotes_fields(self, data: bytes) -> bool:
         mark = self.layout.quote.encode()
@@ -157,7 +153,7 @@ class DelimitedReader:
         is_ragged = pl.col("width") != len(self.columns)
         # In one column, an empty quoted cell is a row whose value is missing.
         blank = _TEXT.str.contains(rf"^{_PADDING}*$" if len(self.columns) > 1 else r"^\s*$")
-        comment = _TEXT.str.contains(f"^{layout.comment}") & (is_ragged | ~_TEXT.str.contains(r"^#[\dA-Z]"))
+        comment = _TEXT.str.starts_with(layout.comment)
         reason = (
             pl.when(self._is_header())
             .then(pl.lit(words.HEADER_ROW))
@@ -165,8 +161,10 @@ class DelimitedReader:
             .then(pl.lit(words.RULE_ROW))
             .when(_TEXT.str.contains(_TOTALS_LINE) | (is_ragged & _TEXT.str.contains(_FOOTER_LINE)))
             .then(pl.lit(words.TOTALS_ROW))
+            .when(comment & ~_TEXT.str.contains(r"^#[\dA-Z]"))  # but not an id like #12, or a spreadsheet's #N/A
+            .then(pl.lit("commented out"))
         )
-        records = records.filter(~blank & ~comment).with_columns(reason=reason)
+        records = records.filter(~blank & ~(comment & is_ragged)).with_columns(reason=reason)
         left_out = Counter(records["reason"].drop_nulls().to_list())
         records = records.filter(pl.col("reason").is_null())
         return self._of_full_width(records, block, data), left_out

@@ -12,7 +12,7 @@ import numpy as np
 
 from idseval.engine.threads import blocks, in_parallel, spans
 from idseval.tally.runs import Ranked
-from idseval.tally.sorting import count_below, split
+from idseval.tally.sorting import count_below, search, split
 from idseval.typedefs import Array
 
 _BLOCK_ROWS = 1 << 14
@@ -33,7 +33,7 @@ class Influence(NamedTuple):
         if len(part.attacks) >= len(self.thresholds) and np.array_equal(part.attacks.scores, self.thresholds):
             attack = self.attack
         else:
-            attack = self.attack.take(count_below(self.thresholds, part.attacks.scores)[0])
+            attack = self.attack.take(search(self.thresholds, part.attacks.scores))
         scores = part.benign.scores
         if len(scores) < len(self.thresholds):
             below, not_above = count_below(self.thresholds, scores)

@@ -3,6 +3,7 @@ finds their order, so everything here is built on sorting values.
 """
 
 from itertools import accumulate, pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from idseval.engine.threads import blocks, in_parallel, spans
 from idseval.typedefs import Array
 
 _BLOCK_ROWS = 1 << 16
-_NEEDLES_PER_SEARCH = 1 << 12
+_NEEDLES_PER_SEARCH = 1 << 11
 
 
 def split(values: Array, mask: Array) -> tuple[Array, Array]:
@@ -100,21 +101,28 @@ def _rows_around(ordered: Array, falls: Array, low_bits: int) -> Array:
     return rows
 
 
+def search(haystack: Array, needles: Array, side: Literal["left", "right"] = "left") -> Array:
+    """`searchsorted` for sorted needles. Searching a narrow stretch takes fewer steps, all in the cache."""
+    if len(needles) <= _NEEDLES_PER_SEARCH:
+        return haystack.searchsorted(needles, side)
+    found = np.empty(len(needles), np.intp)
+    edges = [*haystack.searchsorted(needles[::_NEEDLES_PER_SEARCH], side).tolist(), len(haystack)]
+    for block, (start, stop) in zip(blocks(slice(0, len(needles)), _NEEDLES_PER_SEARCH), pairwise(edges), strict=True):
+        np.add(haystack[start:stop].searchsorted(needles[block], side), start, out=found[block])
+    return found
+
+
 def count_below(haystack: Array, needles: Array) -> tuple[Array, Array]:
     """For sorted needles, how many of the sorted haystack are below each, and how many not above it.
 
-    Where nothing ties, the two are the same array.
+    Where nothing ties, the two may be the same array.
     """
     if len(needles) <= _NEEDLES_PER_SEARCH or not len(haystack):
         return haystack.searchsorted(needles), haystack.searchsorted(needles, "right")
-    # Searching a narrow stretch takes fewer steps, all of them in the cache.
-    below = np.empty(len(needles), np.intp)
-    edges = [*haystack.searchsorted(needles[::_NEEDLES_PER_SEARCH]).tolist(), len(haystack)]
-    for block, (start, stop) in zip(blocks(slice(0, len(needles)), _NEEDLES_PER_SEARCH), pairwise(edges), strict=True):
-        np.add(haystack[start:stop].searchsorted(needles[block]), start, out=below[block])
+    below = search(haystack, needles)
     tied = np.flatnonzero(haystack.take(below, mode="clip") == needles)
     if not len(tied):
         return below, below
     not_above = below.copy()
-    not_above[tied] = haystack.searchsorted(needles[tied], "right")
+    not_above[tied] = search(haystack, needles[tied], "right")
     return below, not_above
