@@ -45,6 +45,7 @@ class Aligned:
 
 def align(plan: Plan, engine: Engine) -> Aligned:
     cells = sum(len(source.fields) + 3 * (ID in source.fields) for source in plan.sources)
+    cells += sum(len(source.rider.roles) for source in plan.sources if source.rider)
     batch_rows = engine.batch_rows(_BYTES_PER_ROW + _BYTES_PER_CELL * cells)
     tables = [scan(source, engine, batch_rows) for source in plan.sources]
     main = tables[0]

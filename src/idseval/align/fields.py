@@ -1,10 +1,12 @@
 """Which column of which table plays which role in a run."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, Protocol
 
 from idseval.align.vocabulary import Meaning
+from idseval.engine.base import Engine, Pieces, Stored
+from idseval.read.chunk import Chunk, Kind
 from idseval.read.table import Table
 from idseval.typedefs import Array
 
@@ -16,6 +18,10 @@ TRUTH, ATTACK, WEIGHT, CLUSTER, INCIDENT, ID = "truth", "attack", "weight", "clu
 PRICE = "price"
 """What an error on this row would cost, where prices come from columns."""
 PRED, SCORE, CLASS_SCORE, BY = "pred", "score", "class score", "by"
+MARK = "mark"
+"""Numbers the flows that have an alert from 1; 0 for the others."""
+BEGAN = "began"
+"""When a flow of a whole attack began."""
 
 
 def role(kind: str, *names: object) -> str:
@@ -41,12 +47,33 @@ class Field:
     day_first: bool = False
 
 
+class Rider(Protocol):
+    """Fills more `roles` from more columns, in the one pass that reads a table."""
+
+    @property
+    def wanted(self) -> Mapping[str, Kind]: ...
+
+    @property
+    def roles(self) -> Sequence[str]: ...
+
+    @property
+    def look(self) -> Callable[[Chunk], tuple[Pieces, Any]]:
+        """Runs beside each shard, and gives pieces to store and a note for `take`."""
+
+    def take(self, note: Any, /) -> None:
+        """Called with each shard's note, in order."""
+
+    def finish(self, parts: list[Stored], engine: Engine) -> list[Stored]:
+        """The table's parts, with the roles added."""
+
+
 @dataclass(frozen=True)
 class Source:
     """A table and the roles that it fills."""
 
     table: Table
     fields: dict[str, Field]
+    rider: Rider | None = None
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ class Settler:
             columns[PRICE] = np.where(columns[ATTACK], miss, false_alarm)
         for name, scores in columns.items():
             if kind_of(name) in (SCORE, CLASS_SCORE):
-                scored = scores[scores != UNSCORED] if account.gaps[name] else scores
+                scored = scores[scores != UNSCORED] if scores.min(initial=0) == UNSCORED else scores
                 if len(scored):
                     account.ranges[name] = float(scored.min()), float(scored.max())
         step = account.evaluated // _SAMPLE_ROWS + 1

@@ -1,7 +1,8 @@
 """The first pass: load each shard once, keep its columns compactly, and note what they hold."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -77,17 +78,22 @@ def scan(source: Source, engine: Engine, batch_rows: int) -> Scanned:
         for column in filter(None, (use.column, use.category)):
             kind = "text" if use.window else _KINDS.get(use.use, "label")
             wanted[column] = kind if wanted.get(column, kind) == kind else "text"
+    rider = source.rider
+    for column, kind in (rider.wanted if rider else {}).items():
+        wanted[column] = kind if wanted.get(column, kind) == kind else "text"
     portion = Portion(min(Portion.size, max(1 << 12, batch_rows * 16)), engine.remote)
-    jobs = ((shard, source.fields) for shard in source.table.shards(wanted, portion))
+    jobs = ((shard, source.fields, rider and rider.look) for shard in source.table.shards(wanted, portion))
     scanned = Scanned(source, [], [], Survey())
-    for part, survey in engine.make(_scan_shard, jobs, f"Reading {source.table.name}"):
+    for part, (survey, note) in engine.make(_scan_shard, jobs, f"Reading {source.table.name}"):
         scanned.parts.append(part)
         scanned.sizes.append(survey.rows)
         scanned.survey.add(survey)
         _check_limits(scanned.survey, source)
+        if rider:
+            rider.take(note)
     if not scanned.survey.rows:
         raise InputError(f"{source.table.name} has no rows.")
-    return scanned
+    return replace(scanned, parts=rider.finish(scanned.parts, engine)) if rider else scanned
 
 
 def _check_limits(survey: Survey, source: Source) -> None:
@@ -103,7 +109,9 @@ def _check_limits(survey: Survey, source: Source) -> None:
             )
 
 
-def _scan_shard(shard: Shard, fields: dict[str, Field]) -> tuple[Pieces, Survey]:
+def _scan_shard(
+    shard: Shard, fields: dict[str, Field], look: Callable[[Chunk], tuple[Pieces, Any]] | None
+) -> tuple[Pieces, tuple[Survey, Any]]:
     chunk = shard()
     labels = {name: _encode_labels(chunk, use) for name, use in fields.items() if use.use == "label"}
     chunk, labels = _without_other_rows(chunk, labels, fields)
@@ -131,7 +139,8 @@ def _scan_shard(shard: Shard, fields: dict[str, Field]) -> tuple[Pieces, Survey]
         if is_gap is not None:
             row = int(is_gap.argmax())
             survey.gaps[name] = chunk.place(row, use.column), cells[row]
-    return pieces, survey
+    more, note = look(chunk) if look else ({}, None)
+    return pieces | more, (survey, note)
 
 
 def labelled_rows(chunk: Chunk, truth: Field) -> tuple[Chunk, Coded, Survey]:

@@ -1,7 +1,7 @@
 """The end of every command: gates and outputs. Both are checked before the work starts."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,17 +15,21 @@ from idseval.results.gate import Rule, check, no_worse_rules
 from idseval.results.model import Result
 from idseval.views.output import check_target, write_all
 
+ALERT_LIST = "alerts"
+
 
 @dataclass(frozen=True)
 class Delivery:
-    """`targets` maps a format's suffix to the path that it is written to."""
+    """`targets` maps a format's suffix, or `ALERT_LIST`, to the path that it is written to."""
 
     rules: list[Rule]
     targets: dict[str, Path]
     saved: list[Path]
 
     @classmethod
-    def prepare(cls, require: Any = None, no_worse_than: Any = None, json: Any = None, html: Any = None) -> "Delivery":
+    def prepare(
+        cls, require: Any = None, no_worse_than: Any = None, json: Any = None, html: Any = None, alerts: Any = None
+    ) -> "Delivery":
         saved: list[Path] = []
 
         def read(path: Any) -> Result:
@@ -37,9 +41,10 @@ class Delivery:
             rules += no_worse_rules(no_worse_than.result, "saved")
         elif no_worse_than is not None:
             rules += no_worse_rules(read(no_worse_than), os.fspath(no_worse_than))
-        targets = {suffix: Path(path) for suffix, path in ((".json", json), (".html", html)) if path is not None}
+        paths = {".json": json, ".html": html, ALERT_LIST: alerts}
+        targets = {suffix: Path(path) for suffix, path in paths.items() if path is not None}
         if len({path.resolve() for path in targets.values()}) < len(targets):
-            raise InputError("--json and --html name the same file. Give each its own.")
+            raise InputError("two outputs name the same file. Give each its own.")
         return cls(rules, targets, saved)
 
     def protect(self, inputs: Sequence[Path]) -> None:
@@ -47,10 +52,11 @@ class Delivery:
         for target in self.targets.values():
             check_target(target, [*inputs, *self.saved])
 
-    def deliver(self, result: Result, inputs: Sequence[Path] = ()) -> Report:
+    def deliver(self, result: Result, inputs: Sequence[Path] = (), ready: Mapping[str, bytes] | None = None) -> Report:
+        """`ready` holds the outputs that are not drawn from the result."""
         self.protect(inputs)
         if self.rules:
             result = replace(result, requirements=check(self.rules, result))
         report = Report(result, (*inputs, *self.saved))
-        write_all({path: report.render(suffix) for suffix, path in self.targets.items()})
+        write_all({path: (ready or {}).get(key) or report.render(key) for key, path in self.targets.items()})
         return report

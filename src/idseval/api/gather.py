@@ -9,19 +9,34 @@ import numpy as np
 
 from idseval.align.batches import Aligned
 from idseval.align.fields import ATTACK, BY, CLASS_SCORE, CLUSTER, INCIDENT, PRED, SCORE, TRUTH, role
+from idseval.align.match import Matcher
 from idseval.api.thresholds import DEFAULT
 from idseval.engine.base import Engine
 from idseval.errors import InputError, quote
 from idseval.metrics.digest import Detail, Digest, examine
 from idseval.metrics.points import Goal
 from idseval.results.evidence import Evidence, Pairing, Scores, Slicing, Terms
+from idseval.results.model import Finding, Rows
 from idseval.statistics.ranks import Spread
+from idseval.tally.alerts import alerted_flows, tally_alerts
 from idseval.tally.cells import Cells
 from idseval.tally.counting import FLAG, Question, count
 from idseval.tally.ranking import Ranking, Subject, rank, sum_influences
-from idseval.typedefs import Array
+from idseval.typedefs import Array, Label
 
 _HISTOGRAM_BINS = 40
+
+
+@dataclass(frozen=True)
+class Judged:
+    """All that a run has tallied and noticed."""
+
+    evidence: dict[str, Evidence]
+    pairings: dict[tuple[str, str], Pairing]
+    terms: Terms
+    rows: Rows
+    benign: list[Label]
+    notes: list[Finding]
 
 
 def cluster_sizes(aligned: Aligned, engine: Engine) -> Array | None:
@@ -85,6 +100,13 @@ class Gatherer:
                 subject = Subject(role(CLASS_SCORE, name, label), positive=scheme.predictions[name][label])
                 [evidence[name].class_scores[scheme.predictions[name][label]]] = self._scores({name: (subject, None)})
         return evidence, self._count(evidence)
+
+    def add_alerts(self, evidence: Mapping[str, Evidence], matcher: Matcher) -> None:
+        units, (first, last) = alerted_flows(self.aligned, self.engine), matcher.span or (0, 0)
+        for name, log in matcher.logs.items():
+            threshold = evidence[name].threshold
+            assert threshold is not None
+            evidence[name].alerts = tally_alerts(log, units, threshold, last - first)
 
     def _scores(self, subjects: Mapping[str, tuple[Subject, Detail | None]]) -> list[Scores]:
         """Rank scores against one truth. Rows are followed only if detectors are paired or rows clustered."""

@@ -170,7 +170,7 @@ def command_line(function: Any, arguments: Any, options: Mapping[str, Any]) -> s
     for name, value in options.items():
         if (
             name not in function.__kwdefaults__
-            or name in ("json", "html", "memory", "scheduler")
+            or name in ("json", "html", "list_alerts", "memory", "scheduler")
             or value is function.__kwdefaults__[name]
         ):
             continue
@@ -189,7 +189,7 @@ def command_line(function: Any, arguments: Any, options: Mapping[str, Any]) -> s
             if not isinstance(own, str | int | float | os.PathLike):
                 return None
             if own != function.__kwdefaults__[name]:
-                parts += [f"--{name.replace('_', '-')}", str(own)]
+                parts += [f"--{name.replace('_', '-')}", *[str(own)] * (own is not True or name == "benign")]
     if not all(isinstance(part, str | os.PathLike) for part in parts):
         return None
     return shlex.join(["idseval", *map(os.fspath, parts)])

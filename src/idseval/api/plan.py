@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -41,16 +41,14 @@ def _names_a_file(text: str) -> bool:
     return text == "-" or os.path.exists(text) or bool(glob.glob(os.path.expanduser(text)))  # noqa: PTH110, PTH111, PTH207
 
 
-def _entries(given: Any, table: Table | None) -> list[tuple[str | None, Any]]:
+def named_sources(given: Any, table: Table | None) -> list[tuple[str | None, Any]]:
     """Pairs of a name, if there is one, and a source."""
     if isinstance(given, Mapping):
         return [(str(name), source) for name, source in given.items()]
     several = isinstance(given, list | tuple) and all(map(is_path, given))
     # Two columns' names, or two rows' predicted labels? Only the first can be as short as this.
-    if several and len(given) <= limits.DETECTORS:
-        sources = list(given)
-    else:
-        sources = [] if given is None else [given]
+    is_list = several and len(given) <= limits.DETECTORS
+    sources = list(given) if is_list else [] if given is None else [given]
     entries: list[tuple[str | None, Any]] = []
     for source in sources:
         is_whole = (
@@ -65,7 +63,7 @@ def _entries(given: Any, table: Table | None) -> list[tuple[str | None, Any]]:
 
 def expected_columns(*options: Any) -> list[str]:
     """Names that a header is likely to hold."""
-    sources = (source for option in options for _, source in _entries(option, None))
+    sources = (source for option in options for _, source in named_sources(option, None))
     return [source.rpartition(":")[2] for source in sources if isinstance(source, str)]
 
 
@@ -79,6 +77,7 @@ class Planner:
     detectors: list[str] = field(default_factory=list)
     taken: dict[str, str] = field(default_factory=dict)
     class_scores: dict[str, list[str]] = field(default_factory=dict)
+    logs: list[str] = field(default_factory=list)
     _fields: dict[Table, dict[str, Field]] = field(default_factory=dict)
     _opened: dict[str, Table] = field(default_factory=dict)
 
@@ -103,14 +102,24 @@ class Planner:
         use = Field(self.main.find(column if window else text), "group", None, window, self.time_format, day_first)
         self.use(name, use, title=title)
 
+    def column_of(self, name: str) -> str | None:
+        """The column of the data that has a role."""
+        return use.column if (use := self._fields[self.main].get(name)) else None
+
     def use_slicings(self, by: Any) -> list[str]:
         for text in as_list(by):
             self.use_groups(role(BY, text), text, f"slices by {text}")
         return list(dict.fromkeys(as_list(by)))
 
+    def use_logs(self, names: Iterable[str]) -> None:
+        """Detectors whose scores come from matching alerts, and from no column."""
+        for name in names:
+            self._add_detector(name, SCORE)
+            self.logs.append(name)
+
     def use_detectors(self, pred: Any, score: Any, class_scores: Any) -> None:
-        given = {PRED: _entries(pred, self.main), SCORE: _entries(score, self.main)}
-        by_class = _entries(class_scores, self.main)
+        given = {PRED: named_sources(pred, self.main), SCORE: named_sources(score, self.main)}
+        by_class = named_sources(class_scores, self.main)
         if not any(given.values()) and not by_class and not self.detectors:
             given = self._plain_detectors()
         found = [
@@ -134,7 +143,11 @@ class Planner:
             self._use_class_scores(name, source)
 
     def _add_detector(self, name: str, kind: str) -> None:
-        if not name or any(role(kind, name) in fields for fields in self._fields.values()) or name in self.class_scores:
+        if (
+            not name
+            or any(role(kind, name) in fields for fields in self._fields.values())
+            or name in (*self.class_scores, *self.logs)
+        ):
             raise InputError(f"each detector needs a name of its own, and {quote(name)} is not one. Write NAME=SOURCE.")
         if name not in self.detectors:
             self.detectors.append(name)
@@ -146,7 +159,8 @@ class Planner:
         if not len(predictions + scores) > 0 or len(predictions) > 1 or len(scores) > 1:
             raise InputError(
                 f"which column of {self.main.name} holds a detector's output? Name it with --pred COLUMN for "
-                f"labels or --score COLUMN for scores; another file will do too. It has {listing(self.main.columns, 20)}."
+                f"labels or --score COLUMN for scores; another file will do too. "
+                f"It has {listing(self.main.columns, 20)}."
             )
         name = (predictions + scores)[0]
         return {
@@ -217,7 +231,8 @@ class Planner:
         name = name or str(source).strip("_") if is_path(source) else name or "detector"
         if len(columns) < 2:
             raise InputError(
-                f"--class-scores {quote(source)} must start the names of one column for each class, as p_ does in p_normal and p_dos."
+                f"--class-scores {quote(source)} must start the names of one column for each class, "
+                "as p_ does in p_normal and p_dos."
             )
         self._add_detector(name, PRED)
         self.class_scores[name] = list(columns)

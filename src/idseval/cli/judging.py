@@ -20,11 +20,21 @@ def evaluate(
     pred: o.Pred = None,
     score: o.Score = None,
     class_scores: o.ClassScores = None,
+    alerts: o.Alerts = None,
+    windows: o.Windows = None,
     id: o.Id = None,
     category: o.Category = None,
     attack_id: o.AttackId = None,
     missing: o.Missing = "error",
     time_format: o.TimeFormat = None,
+    timezone: o.Timezone = None,
+    truth_timezone: o.TruthTimezone = None,
+    clock_offset: o.ClockOffset = None,
+    year: o.Year = None,
+    twelve_hour: o.TwelveHour = False,
+    tolerance: o.Tolerance = "1s",
+    flow_columns: o.FlowColumns = None,
+    allow_unmatched: o.AllowUnmatched = False,
     benign: o.Benign = None,
     positive: o.Positive = None,
     classes: o.Classes = None,
@@ -44,6 +54,7 @@ def evaluate(
     no_worse_than: o.NoWorseThan = None,
     json: o.Json = None,
     html: o.Html = None,
+    list_alerts: o.ListAlerts = None,
     memory: o.Memory = None,
     scheduler: o.Scheduler = None,
 ) -> None:
@@ -55,6 +66,7 @@ def evaluate(
       idseval evaluate corrected.gz --pred NB=nb.txt --pred RF=rf.txt --cost fp=10,fn=1
       idseval evaluate test.csv --score model --threshold 'fpr<=0.01' --tune-on validation.csv
       idseval evaluate flows.csv --score scores.csv:p --id id --cluster host --require 'recall.low>=0.9'
+      idseval evaluate truth.csv --alerts old=A/eve.json --alerts new=B/eve.json --cost fp=10,fn=1
     """
     run("evaluate", **locals())
 

@@ -27,6 +27,20 @@ Missing = Annotated[
 ]
 TimeFormat = Annotated[Text, option("PATTERN", "How times are written, where that is in doubt: '%d/%m/%Y %H:%M'.")]
 
+Alerts = Annotated[
+    Texts, option("[NAME=]LOG", "A Suricata, Snort or Zeek alert log, or a glob of its parts. Repeatable.")
+]
+Windows = Annotated[Text, option("FILE", "Label the flows by these attack windows.")]
+Timezone = Annotated[Texts, option("[NAME=]ZONE", "The zone of alert logs that state none. Default: UTC.")]
+TruthTimezone = Annotated[Text, option("ZONE", "The zone of flows and windows that state none. Default: UTC.")]
+ClockOffset = Annotated[Texts, option("[NAME=]TIME", "Add this to a log's times, such as -3h or +90s.")]
+Year = Annotated[int | None, option("YEAR", "The year of the first alert, for a log that states none.")]
+TwelveHour = Annotated[bool, typer.Option("--twelve-hour", help="Read 1:00 to 7:59 in the truth as after noon.")]
+Tolerance = Annotated[str, option("TIME", "How far outside a flow an alert may lie, if inside none. Default: 1s.")]
+FlowColumns = Annotated[Text, option("PART=COLUMN,...", "Name the flows' src, dst, sport, dport, proto, start, end.")]
+AllowUnmatched = Annotated[bool, typer.Option("--allow-unmatched", help="Go on even if almost no alert matches.")]
+ListAlerts = Annotated[Text, option("FILE", "Write each alert's line and what became of it, as CSV.")]
+
 Benign = Annotated[Texts, option("LABEL", "A benign label; NAME=LABEL for one detector's. Repeatable.")]
 Positive = Annotated[Text, option("LABEL", "The one label that is an attack.")]
 Classes = Annotated[Text, option("kdd99|FILE", "Map attack names to categories.")]

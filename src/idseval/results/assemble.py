@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from idseval.results.alerts import alert_findings
 from idseval.results.compare import compare, cost_ranges
 from idseval.results.detector import describe
 from idseval.results.evidence import Evidence, Pairing, Terms
@@ -23,7 +24,7 @@ def assemble(
     return Result(
         format=1,
         rows=rows,
-        findings=[*findings(rows, detectors, evidence, terms), *notes],
+        findings=[*findings(rows, detectors, evidence, terms), *alert_findings(detectors), *notes],
         verdict=verdict(detectors, comparisons),
         detectors=detectors,
         comparisons=comparisons,

@@ -6,6 +6,7 @@ from typing import Any
 from idseval.metrics.binary import METRICS, Counts
 from idseval.metrics.points import Goal
 from idseval.results import breakdowns, scores
+from idseval.results.alerts import describe_alerts, describe_rules
 from idseval.results.classes import describe_classes
 from idseval.results.evidence import Evidence, Terms
 from idseval.results.measures import binary_measures, number, outcomes, resampled
@@ -42,6 +43,8 @@ def describe(evidence: Evidence, terms: Terms) -> Detector:
         attacks=breakdowns.whole_attacks(evidence),
         projection=_project(evidence, terms) if terms.projects else None,
         slices={by: breakdowns.slices(slicing, evidence, terms) for by, slicing in evidence.slicings.items()},
+        alerts=evidence.alerts and describe_alerts(evidence.alerts, evidence),
+        rules=describe_rules(evidence.alerts, evidence, terms) if evidence.alerts else [],
         **ranked,
     )
 

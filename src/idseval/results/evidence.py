@@ -9,6 +9,7 @@ from idseval.metrics.digest import Digest
 from idseval.metrics.points import Goal
 from idseval.statistics.ranks import Spread
 from idseval.statistics.sampler import Sampler
+from idseval.tally.alerts import AlertTally
 from idseval.tally.cells import Cells
 from idseval.typedefs import Array, Label
 
@@ -81,6 +82,7 @@ class Evidence:
     tuned_elsewhere: bool = False
     cheapest: tuple[float, Cells, Cells] | None = None
     """With rows' prices: the cheapest threshold, and the plain and priced tallies there."""
+    alerts: AlertTally | None = None
 
     @cached_property
     def binary(self) -> Cells | None:

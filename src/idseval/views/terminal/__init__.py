@@ -6,7 +6,7 @@ from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 
 from idseval.results.model import Result
-from idseval.views.terminal import comparisons, detectors, research, summary
+from idseval.views.terminal import alerts, comparisons, detectors, research, summary
 
 _SECTIONS = (
     summary.verdict,
@@ -16,6 +16,8 @@ _SECTIONS = (
     detectors.metrics,
     detectors.classes,
     detectors.attacks,
+    alerts.accounts,
+    alerts.rules,
     detectors.thresholds,
     detectors.projections,
     detectors.slices,

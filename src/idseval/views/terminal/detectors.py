@@ -28,6 +28,8 @@ def _count(value: Number | None) -> str:
 
 
 def _heading(name: str, detector: Detector) -> str:
+    if (alerts := detector.alerts) and alerts.severity != 0:
+        return f"{name}, at any alert" if alerts.severity is None else f"{name}, down to severity {alerts.severity}"
     if detector.threshold is not None:
         return f"{name}, at score >= {detector.threshold!r}"
     return f"{name}, flagging nothing" if detector.threshold_rule else name
@@ -108,8 +110,10 @@ def attacks(result: Result) -> Parts:
         yield table("Whole attacks", ["", "found", "missed"], rows)
 
 
-def _point_row(name: str, rule: str, point: OperatingPoint) -> list[object]:
+def _point_row(name: str, rule: str, point: OperatingPoint, *, is_log: bool) -> list[object]:
     threshold = "flag nothing" if point.threshold is None else repr(point.threshold)
+    if is_log and point.threshold is not None:
+        threshold = f"severity {-point.threshold:g}"
     return [
         name,
         rule,
@@ -126,7 +130,9 @@ def thresholds(result: Result) -> Parts:
         projected = own.projection.best_threshold if own.projection else None
         points = {"lowest cost": own.best_threshold, "lowest cost, your network": projected, **own.thresholds}
         rows += [
-            _point_row(name, "best F1" if rule == "f1" else rule, point) for rule, point in points.items() if point
+            _point_row(name, "best F1" if rule == "f1" else rule, point, is_log=own.alerts is not None)
+            for rule, point in points.items()
+            if point
         ]
     if rows:
         yield table(

@@ -1,0 +1,104 @@
+"""Which flows cover an alert, found without listing pairs, so that a reused tuple costs no more than a new one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from idseval.typedefs import Array
+
+_SIEVE_SLOTS_PER_KEY = 8
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _scrambled(values: Array) -> Array:
+    values = values * _MIX
+    values ^= values >> np.uint64(29)
+    return values
+
+
+def _plain(numbers: pl.Series) -> Array:
+    return numbers.fill_null(0).to_numpy().astype(np.uint64)
+
+
+def keys_of(frame: pl.DataFrame, parts: frozenset[str]) -> Array:
+    """A 64-bit key of two hosts in either order, and of those of `sport` (with `dport`), `proto`, `vlan` in `parts`."""
+    keys: Array = np.zeros(len(frame), np.uint64)
+    for host, port in (("src", "sport"), ("dst", "dport")):
+        end = frame[host].hash().to_numpy()
+        keys += _scrambled(_scrambled(end + _plain(frame[port])) if "sport" in parts else end)
+    for part in ("proto", "vlan"):
+        if part in parts:
+            keys = _scrambled(keys) + _plain(frame[part])
+    return _scrambled(keys)
+
+
+@dataclass(frozen=True)
+class Index:
+    """Moments sorted by key and then by time. Those of `keys[k]` lie from `edges[k]` up to `edges[k + 1]`."""
+
+    keys: Array
+    edges: Array
+    times: Array
+    sieve: Array
+
+    @classmethod
+    def of(cls, keys: Array, times: Array) -> tuple["Index", Array]:
+        """The index, and the order in which it holds the moments."""
+        by_time = times.argsort(kind="stable")
+        by_key = pl.DataFrame({"key": keys[by_time], "row": by_time}).sort("key", maintain_order=True)
+        order = by_key["row"].to_numpy()
+        keys = keys[order]
+        starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
+        sieve = np.zeros(1 << (len(starts) * _SIEVE_SLOTS_PER_KEY).bit_length(), bool)
+        sieve[keys[starts].view(np.int64) & (len(sieve) - 1)] = True
+        return cls(keys[starts], np.append(starts, len(keys)), times[order], sieve), order
+
+    def find(self, keys: Array) -> tuple[Array, Array]:
+        """The places of those keys that are here, and which of `self.keys` each is."""
+        rows = np.flatnonzero(self.sieve.take(keys.view(np.int64) & (len(self.sieve) - 1)))
+        rows = rows[keys[rows].argsort()]  # searches in order stay in the processor's cache
+        groups = np.searchsorted(self.keys, keys[rows]).clip(max=len(self.keys) - 1)
+        is_here = self.keys[groups] == keys[rows]
+        return rows[is_here], groups[is_here]
+
+    def first_from(self, groups: Array, times: Array) -> Array:
+        """For each group, the place of its first moment at or after a time."""
+        low: Array = self.edges[groups]
+        high, open_rows = self.edges[groups + 1], np.arange(len(groups))
+        while len(open_rows):
+            middle = (low[open_rows] + high[open_rows]) >> 1
+            is_early = self.times[middle] < times[open_rows]
+            low[open_rows[is_early]] = middle[is_early] + 1
+            high[open_rows[~is_early]] = middle[~is_early]
+            open_rows = open_rows[low[open_rows] < high[open_rows]]
+        return low
+
+    def within(self, groups: Array, first: Array, last: Array, rows: Array) -> "Runs":
+        """The moments of each row's group from its first to its last time."""
+        low, high = self.first_from(groups, first), self.first_from(groups, last + 1)
+        return Runs(rows[low < high], low[low < high], high[low < high])
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Each row covers an index's moments from `low` up to `high`."""
+
+    rows: Array
+    low: Array
+    high: Array
+
+
+class Cover:
+    """For each moment of an index, how many rows cover it, and the sum of their numbers: the row, if it is alone."""
+
+    def __init__(self, moments: int) -> None:
+        self._steps = np.zeros((2, moments + 1), np.int64)
+
+    def add(self, runs: Runs, first_row: int) -> None:
+        for steps, amount in zip(self._steps, (1, runs.rows + first_row), strict=True):
+            np.add.at(steps, runs.low, amount)
+            np.subtract.at(steps, runs.high, amount)
+
+    def totals(self) -> Array:
+        return self._steps[:, :-1].cumsum(axis=1)

@@ -1,0 +1,87 @@
+"""Put local, yearless and skewed clocks on one time line: microseconds since 1970, in UTC."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import polars as pl
+
+from idseval.errors import InputError, quote
+
+SECOND = 1_000_000
+HOUR = 3600 * SECOND
+DAY = 24 * HOUR
+STAND_IN_YEAR = 2000
+"""Given to times that state no year, until one is known. It has a 29 February."""
+_UNITS = {"d": DAY, "h": HOUR, "m": 60 * SECOND, "s": SECOND}
+_FIRST_MORNING_HOUR = 8
+
+
+def parse_duration(value: object, option: str) -> int:
+    """Microseconds from seconds, a `timedelta`, or text such as `-3h` or `1h30m`."""
+    text = str(value.total_seconds() if isinstance(value, timedelta) else value).replace(" ", "").lower()
+    text = text.replace("min", "m") + "s" * text[-1:].isdigit()
+    if not re.fullmatch(r"[+-]?(?:\d{1,10}(?:\.\d+)?s|\d{1,5}(?:\.\d+)?[dhm]){1,4}", text):
+        raise InputError(f"{option} {quote(value)} is not a length of time. Write it like 2s, 0.5s, -3h or 1h30m.")
+    size = sum(round(float(number) * _UNITS[unit]) for number, unit in re.findall(r"([\d.]+)(\w)", text))
+    return -size if text.startswith("-") else size
+
+
+def format_duration(micros: int) -> str:
+    """The text that `parse_duration` reads, without its sign."""
+    parts, rest = [], abs(micros)
+    for unit in "dhm":
+        count, rest = divmod(rest, _UNITS[unit])
+        parts += [f"{count}{unit}"] * bool(count)
+    return "".join(parts) + f"{rest / SECOND:.4g}s" * bool(rest or not parts)
+
+
+def format_time(micros: int) -> str:
+    return str(pl.Series([micros]).cast(pl.Datetime("us")).dt.strftime("%Y-%m-%d %H:%M:%S").item())
+
+
+def year_of(micros: int) -> int:
+    return int(pl.Series([micros]).cast(pl.Datetime("us")).dt.year().item())
+
+
+@dataclass(frozen=True)
+class Zone:
+    """A named zone, or a fixed `offset` from UTC."""
+
+    name: str | None = None
+    offset: int = 0
+
+    @classmethod
+    def parse(cls, value: object, option: str) -> "Zone":
+        text = "UTC" if value is None else str(value).strip()
+        if fixed := re.fullmatch(r"(?i)Z|UTC|(?:UTC)?([+-])(\d\d?)(?::?(\d\d))?", text):
+            size = int(fixed[2] or 0) * HOUR + int(fixed[3] or 0) * _UNITS["m"]
+            return cls(offset=-size if fixed[1] == "-" else size)
+        try:
+            pl.Series([datetime.now(UTC)]).dt.convert_time_zone(text or "?")
+        except pl.exceptions.PolarsError:
+            raise InputError(f"{option} {quote(text)} is not a zone. Write it like Europe/Paris or -03:00.") from None
+        return cls(text)
+
+    def to_utc(self, local: pl.Series) -> pl.Series:
+        """A time that a change of the clocks skips or repeats becomes null."""
+        if self.name is None:
+            return local - self.offset
+        times = local.cast(pl.Datetime("us"))
+        return times.dt.replace_time_zone(self.name, ambiguous="null", non_existent="null").dt.epoch("us")
+
+
+def in_year(times: pl.Series, first_year: int) -> pl.Series:
+    """Date a log's yearless times, in the order of its lines. The year turns where the month falls back."""
+    time = pl.first().cast(pl.Datetime("us"))
+    step = time.dt.month().cast(pl.Int32).forward_fill().diff().fill_null(0)
+    year = first_year + ((step <= -6).cast(pl.Int32) - (step == 11).cast(pl.Int32)).cum_sum()
+    text = year.cast(pl.String) + time.dt.strftime("-%m-%d %H:%M:%S%.6f")
+    dated = text.str.to_datetime("%Y-%m-%d %H:%M:%S%.6f", time_unit="us", strict=False)
+    return times.to_frame().select(dated.dt.epoch("us")).to_series()
+
+
+def afternoon_shift(times: pl.Series) -> pl.Series:
+    """What to add to a 12-hour clock with no AM or PM, on a working day: 1:00 to 7:59 are after noon."""
+    hour = times % DAY // HOUR
+    return ((hour >= 1) & (hour < _FIRST_MORNING_HOUR)).cast(pl.Int64) * (12 * HOUR)
