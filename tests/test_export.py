@@ -51,7 +51,7 @@ def test_an_undefined_value_is_null_or_says_why():
 def test_csv_holds_no_formula_but_keeps_negative_numbers(awkward, demo):
     rows = csv.DictReader(io.StringIO(awkward.render(".csv", "attacks").decode()))
     assert {row["Attack"] for row in rows} == {"'=1+1", "'@sum", "'-2+3", *LABELS[3:5], r"esc\x1b[0m"}
-    assert pl.read_csv(demo.render(".csv", "differences"))["A minus B"].min() < 0
+    assert pl.read_csv(demo.render(".csv", "differences"))["First minus second"].min() < 0
     assert set(awkward.table("attacks")["Attack"]) == set(LABELS)
 
 

@@ -214,6 +214,8 @@ def test_alert_logs_show_their_account_and_rules(show, data):
     page = show(report)
     assert column(page, "cost") == pytest.approx([53, 16])
     assert page.locator("#rules table").first.locator("td:nth-child(3)").all_inner_texts() == ["23", "28"]
+    page.check("#tune")
+    assert page.locator(".threshold small").all_inner_texts() == ["severity ≤ 1", "severity ≤ 3"]
     text = page.inner_text("#rules")
     assert {rule.message in text for own in report.result.detectors.values() for rule in own.rules} == {True}
 

@@ -27,7 +27,7 @@ _LETTERS_IN_A_CELL = 12
 
 def scores(shown: Selection) -> Iterator[tuple[str, Chart]]:
     for name, own in shown.detectors.items():
-        if not (bins := own.histogram):
+        if own.alerts or not (bins := own.histogram):  # a log's few severities have a table instead
             continue
         # Attacks rise and benign flows hang, so neither hides the other and colour is not needed to tell them apart.
         rows = [

@@ -33,7 +33,7 @@ def _points(own: Detector, with_curve: bool) -> dict[str, Any] | None:
     """`start` indexes the point that was evaluated, and is None for scores without a threshold."""
     counts = own.counts
     if with_curve and (curve := own.curve):
-        points = asdict(curve)
+        points = asdict(curve) | {"isLog": own.alerts is not None}
         if counts is None:
             return points | {"start": None}
         if (own.threshold is not None or own.threshold_rule) and own.threshold in curve.thresholds:

@@ -4,12 +4,18 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
-from idseval.results.model import Measure, Result
+from idseval.results.model import Detector, Measure, Result
 from idseval.results.phrases import joined
 from idseval.views.tables.cells import MOST_NAMES, Row, all_metrics, in_full, measures, outcomes
 from idseval.views.text import title
 
 _AT_A_GLANCE = ("cost", "recall", "fpr", "precision", "f1", "roc_auc", "class_accuracy", "macro_f1")
+
+
+def _threshold(own: Detector, threshold: float | None) -> Row:
+    """An alert log's score is its severity, negated."""
+    severity = -threshold if own.alerts and threshold is not None else None
+    return {"Threshold": None if own.alerts else in_full(threshold), "Down to severity": severity}
 
 
 def summary(result: Result) -> Iterator[Row]:
@@ -26,7 +32,7 @@ def metrics(result: Result) -> Iterator[Row]:
 def counts(result: Result) -> Iterator[Row]:
     for name, own in result.detectors.items():
         if own.counts:
-            yield {"Detector": name, "Threshold": in_full(own.threshold), **outcomes(own.counts)}
+            yield {"Detector": name, **_threshold(own, own.threshold), **outcomes(own.counts)}
 
 
 def classes(result: Result) -> Iterator[Row]:
@@ -70,7 +76,7 @@ def thresholds(result: Result) -> Iterator[Row]:
                 yield {
                     "Detector": name,
                     "Chosen for": ("best F1" if goal == "f1" else goal) + ": flag nothing" * (point.threshold is None),
-                    "Threshold": in_full(point.threshold),
+                    **_threshold(own, point.threshold),
                     "FN": point.counts.fn,
                     "FP": point.counts.fp,
                     "Cost": point.metrics.get("cost"),

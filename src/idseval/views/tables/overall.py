@@ -9,7 +9,7 @@ from idseval.views.tables.cells import Row, in_full
 
 def _difference(pair: Comparison, metric: str) -> Row:
     gap = pair.differences[metric]
-    return {"A": pair.a, "B": pair.b, "Metric": text.title(metric), "A minus B": gap, "p": gap.p}
+    return {"First": pair.a, "Second": pair.b, "Metric": text.title(metric), "First minus second": gap, "p": gap.p}
 
 
 def comparisons(result: Result) -> Iterator[Row]:
@@ -29,10 +29,10 @@ def overlap(result: Result) -> Iterator[Row]:
     for pair in result.comparisons:
         if pair.attacks and pair.union:
             yield {
-                "A": pair.a,
-                "B": pair.b,
-                "Only A finds": pair.attacks.only_a,
-                "Only B finds": pair.attacks.only_b,
+                "First": pair.a,
+                "Second": pair.b,
+                "Only the first finds": pair.attacks.only_a,
+                "Only the second finds": pair.attacks.only_b,
                 "Both miss": pair.attacks.neither,
                 "False alarms together": pair.union.counts.fp,
                 "Cost together": pair.union.metrics.get("cost"),

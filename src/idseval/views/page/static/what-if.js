@@ -53,6 +53,12 @@ function verdict(outcomes, winners) {
   return `${words} Flagging ${point ? "everything" : "nothing"} would cost less: ${amount(cost)}.`;
 }
 
+function thresholdWords(own, threshold) {
+  if (threshold === undefined) return "as predicted";
+  if (threshold === null) return "flag nothing";
+  return own.isLog ? `severity ≤ ${-threshold}` : `≥ ${threshold}`;
+}
+
 function showRow(row, own, found, dearest) {
   for (const cell of row.querySelectorAll("[data-show]")) {
     const value = found[cell.dataset.show];
@@ -63,7 +69,7 @@ function showRow(row, own, found, dearest) {
   const slider = row.querySelector("input");
   if (!slider) return;
   const threshold = own.thresholds[found.point];
-  const words = threshold === undefined ? "as predicted" : threshold === null ? "flag nothing" : `≥ ${threshold}`;
+  const words = thresholdWords(own, threshold);
   // Predictions have no threshold, so the slider waits at the one that flags as many flows.
   const flagged = (point) => own.tp[point] + own.fp[point];
   const place = threshold === undefined ? own.tp.findIndex((_, at) => flagged(at) >= flagged(found.point)) : found.point;
