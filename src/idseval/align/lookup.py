@@ -96,7 +96,7 @@ class Cover:
         self._steps = np.zeros((2, moments + 1), np.int64)
 
     def add(self, runs: Runs, first_row: int) -> None:
-        for steps, amount in zip(self._steps, (1, runs.rows + first_row), strict=True):
+        for steps, amount in zip(self._steps, (np.ones_like(runs.rows), runs.rows + first_row), strict=True):
             np.add.at(steps, runs.low, amount)
             np.subtract.at(steps, runs.high, amount)
 

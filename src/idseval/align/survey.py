@@ -180,7 +180,7 @@ def _without_other_rows(
 
 def _count_labels(coded: Coded, chunk: Chunk, column: str) -> dict[Any, Seen]:
     if coded.values == [0, 1]:  # the usual case, and one that no message has to point into
-        ones = np.count_nonzero(coded.codes)
+        ones = int(np.count_nonzero(coded.codes))
         counts, first = [len(coded) - ones, ones], [0, int(coded.codes.argmax()) if ones else 0]
     else:
         counts = np.bincount(coded.codes, minlength=len(coded.values)).tolist()

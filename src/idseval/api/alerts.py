@@ -182,7 +182,8 @@ def _by_detector(given: Any, names: Collection[str], option: str) -> dict[str, A
     """From `[NAME=]VALUE`s or a mapping. A value with a name beats one without."""
     entries = list(given.items()) if isinstance(given, Mapping) else []
     for value in () if entries else as_list(given):
-        entries.append(tuple(value.rsplit("=", 1)) if isinstance(value, str) and "=" in value else (None, value))
+        name, equals, rest = str(value).rpartition("=")
+        entries.append((name, rest) if equals else (None, value))
     if unknown := [name for name, _ in entries if name is not None and name not in names]:
         raise InputError(f"{option} names {listing(unknown)}, but the logs are {listing(names)}.")
     if len(chosen := dict(entries)) < len(entries):

@@ -46,7 +46,7 @@ def cluster_sizes(aligned: Aligned, engine: Engine) -> Array | None:
     has_attacks = aligned.scheme.is_attack is not None
     [cells] = count(aligned, [Question((ATTACK if has_attacks else TRUTH,))], {}, engine).values()
     sizes = np.zeros((2, cells.clusters))
-    np.add.at(sizes, (cells.keys[0] if has_attacks else 1, cells.keys[1]), cells.amount)
+    np.add.at(sizes, (cells.keys[0] if has_attacks else np.ones_like(cells.keys[1]), cells.keys[1]), cells.amount)
     if np.count_nonzero(sizes.sum(axis=0)) < 2:
         raise InputError("--cluster finds only one cluster, which says nothing of uncertainty. Choose a finer column.")
     return sizes
@@ -155,7 +155,7 @@ class Gatherer:
     def _histogram_edges(self, name: str) -> Array:
         low, high = (0, 1) if self._is_probability(name) else self._range(name)
         share = np.arange(_HISTOGRAM_BINS + 1) / _HISTOGRAM_BINS
-        return np.maximum.accumulate(low * (1 - share) + high * share).clip(low, high)  # type: ignore[no-any-return]
+        return np.maximum.accumulate(low * (1 - share) + high * share).clip(low, high)
 
     def _set_threshold(self, name: str, own: Evidence, rule: float | Goal | None, tuned: float | None) -> None:
         assert own.scores is not None
@@ -180,7 +180,7 @@ class Gatherer:
             if priced
         }
 
-        plain = [(TRUTH, role(FLAG, name)) for name in flagging]
+        plain: list[tuple[str, ...]] = [(TRUTH, role(FLAG, name)) for name in flagging]
         plain += [(INCIDENT, ATTACK, role(FLAG, name)) for name in flagging if INCIDENT in groups]
         plain += [
             (TRUTH, *(role(PRED, name) for name in names)) for size in (1, 2) for names in combinations(naming, size)
@@ -188,7 +188,7 @@ class Gatherer:
         plain += [
             (role(BY, by), TRUTH, role(PRED, name)) for by in self.slicings for name in naming if name not in flagging
         ]
-        costed = [(ATTACK, role(FLAG, a), role(FLAG, b)) for a, b in combinations(flagging, 2)]
+        costed: list[tuple[str, ...]] = [(ATTACK, role(FLAG, a), role(FLAG, b)) for a, b in combinations(flagging, 2)]
         costed += [(role(BY, by), ATTACK, role(FLAG, name)) for by in self.slicings for name in flagging]
         costed += [(ATTACK, role(FLAG, name)) for name in (*flagging, *cheapest) if priced]
         questions = [*map(Question, plain + costed), *(Question(roles, True) for roles in costed if priced)]

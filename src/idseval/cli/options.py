@@ -9,7 +9,9 @@ def option(metavar: str, help: str) -> Any:
     return typer.Option(metavar=metavar, help=help, show_default=False)
 
 
-Text, Texts, Number = str | None, list[str] | None, float | None
+Text = str | None
+Texts = list[str] | None
+Number = float | None
 
 Truth = Annotated[Text, option("COLUMN", "The true labels.")]
 Pred = Annotated[

@@ -129,7 +129,7 @@ def _disagreement(detectors: Mapping[str, Detector]) -> Iterator[Finding]:
     logs = {name: own for name, own in detectors.items() if own.alerts}
     rivals = logs if len(logs) != 1 else {name: own for name, own in detectors.items() if own.counts}
     metric, sign = ("cost", -1) if all("cost" in own.metrics for own in rivals.values()) else ("f1", 1)
-    views = {
+    views: dict[str, list[float | None]] = {
         f"by {'cost' if sign < 0 else 'F1 over flows'}": [
             None if (found := own.metrics.get(metric)) is None or found.value is None else sign * found.value
             for own in rivals.values()

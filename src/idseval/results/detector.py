@@ -43,7 +43,7 @@ def describe(evidence: Evidence, terms: Terms) -> Detector:
         attacks=breakdowns.whole_attacks(evidence),
         projection=_project(evidence, terms) if terms.projects else None,
         slices={by: breakdowns.slices(slicing, evidence, terms) for by, slicing in evidence.slicings.items()},
-        alerts=evidence.alerts and describe_alerts(evidence.alerts, evidence),
+        alerts=describe_alerts(evidence.alerts, evidence) if evidence.alerts else None,
         rules=describe_rules(evidence.alerts, evidence, terms) if evidence.alerts else [],
         **ranked,
     )
