@@ -168,6 +168,17 @@ def test_copies_within_a_cluster_add_no_certainty():
         assert clustered[name].high - clustered[name].low == approx(plain[name].high - plain[name].low, rel=0.15), name
 
 
+def test_a_row_without_a_cluster_is_a_unit_of_its_own():
+    data = flows()
+    data["attack"] = [
+        f"E{host}" if is_attack else None for host, is_attack in zip(data["host"], data["y"], strict=True)
+    ]
+    plain, clustered = (idseval.evaluate(data, truth="y", score="a", cluster=by).result for by in (None, "attack"))
+    assert clustered.rows == plain.rows
+    fpr, expected = clustered.detectors["a"].metrics["fpr"], plain.detectors["a"].metrics["fpr"]
+    assert (fpr.low, fpr.high) == approx((expected.low, expected.high), abs=0.01)
+
+
 def test_many_classes_are_resampled_through_a_sketch():
     random = np.random.default_rng(2)
     y = random.integers(100, size=40_000)

@@ -16,6 +16,8 @@ from idseval.read.arrays import Coded, code_type
 NO_GROUP = "(missing)"
 MOST_POOLS = 10_000
 """More clusters than this are pooled at random. A pool of independent units is one too."""
+_LOOSE_POOLS = 2_000
+"""A row with no cluster, such as a benign flow under `attack_id`, is a unit of its own. They share the last codes."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def _group_name(raw: object) -> str:
 
 
 def groups_of(name: str, values: Iterable[Any]) -> Groups:
-    """Slices merge across letter case and keep blanks as a slice; other groups are ids, and blanks are gaps."""
+    """Slices merge across letter case and keep blanks as a slice; other groups are ids."""
     is_slicing = kind_of(name) == BY
     names = {raw: _group_name(raw) or NO_GROUP * is_slicing for raw in values}
     fold = str.casefold if is_slicing else str
@@ -47,6 +49,8 @@ def groups_of(name: str, values: Iterable[Any]) -> Groups:
     if name == CLUSTER and len(shown) > MOST_POOLS:
         order = np.random.default_rng(0).permutation(len(shown)) % MOST_POOLS
     index = dict(zip(shown, order.tolist(), strict=True))
+    if name == CLUSTER and shown:
+        index[""] = min(len(shown), MOST_POOLS) + _LOOSE_POOLS - 1
     return Groups(list(shown.values()), {raw: index.get(fold(text), MISSING) for raw, text in names.items()})
 
 
@@ -57,6 +61,8 @@ class Recoder:
         self._codes = codes
         self._types = {name: code_type(max(known.values(), default=0) + 1) for name, known in codes.items()}
         self._text_ids = text_ids
+        clusters = codes.get(CLUSTER, {}).items()
+        self._loose = next((code for raw, code in clusters if code >= _LOOSE_POOLS and not _group_name(raw)), None)
 
     def join(self, parts: list[Pieces]) -> Pieces:
         """Consecutive parts as one, in common codes."""
@@ -72,7 +78,11 @@ class Recoder:
         narrow = self._types[name]
         if table == list(range(len(table))):
             return piece.codes.astype(narrow, copy=False)
-        return np.array(table, narrow).take(piece.codes)
+        recoded = np.array(table, narrow).take(piece.codes)
+        if name == CLUSTER and self._loose is not None:
+            rows = np.flatnonzero(recoded == self._loose)
+            recoded[rows] -= np.random.default_rng(0).permutation(len(rows)) % _LOOSE_POOLS
+        return recoded
 
 
 def concatenate(parts: list[Pieces]) -> Pieces:
