@@ -9,7 +9,7 @@ import pytest
 
 import idseval
 
-LABELS = ["=1+1", "@sum", "-2+3", "a|b <i>*c*", r"\input{x} 50% & $_#", "esc\x1b[0m"]
+LABELS = ["=1+1", "@sum", "-2+3", "a|b <i>*c*", r"\input{x} 50% & $_#", "bell\x07!"]
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,7 @@ def test_an_undefined_value_is_null_or_says_why():
 
 def test_csv_holds_no_formula_but_keeps_negative_numbers(awkward, demo):
     rows = csv.DictReader(io.StringIO(awkward.render(".csv", "attacks").decode()))
-    assert {row["Attack"] for row in rows} == {"'=1+1", "'@sum", "'-2+3", *LABELS[3:5], r"esc\x1b[0m"}
+    assert {row["Attack"] for row in rows} == {"'=1+1", "'@sum", "'-2+3", *LABELS[3:5], r"bell\x07!"}
     assert pl.read_csv(demo.render(".csv", "differences"))["First minus second"].min() < 0
     assert set(awkward.table("attacks")["Attack"]) == set(LABELS)
 
@@ -60,7 +60,7 @@ def test_markdown_shows_labels_as_they_are(awkward):
 
     html = MarkdownIt().enable("table").render(awkward.render(".md", "attacks").decode())
     rows = ElementTree.fromstring(f"<div>{html}</div>").findall(".//tbody/tr")
-    assert {row[1].text for row in rows} == {*LABELS[:5], r"esc\x1b[0m"}
+    assert {row[1].text for row in rows} == {*LABELS[:5], r"bell\x07!"}
 
 
 def test_latex_escapes_labels(awkward):

@@ -43,6 +43,13 @@ def test_metrics_show_their_formulas_with_the_counts():
     assert "Flagging nothing scores 0.99 here" in text
 
 
+def test_attack_windows_show_no_formula_that_mixes_attacks_with_connections(data):
+    text = words(idseval.evaluate(data / "lab/windows.csv", alerts={"A": data / "lab/A/eve.json"}))
+    assert "12 / (12 + 4)" in text
+    assert "12 / (12 + 6)" not in text
+    assert "Real alerts" not in text
+
+
 def test_a_saved_result_gives_the_same_page(cli, tmp_path):
     saved, first, again = (tmp_path / name for name in ("r.json", "first.html", "again.html"))
     assert cli("demo", "--json", saved, "--html", first).status == 0

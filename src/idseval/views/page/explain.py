@@ -101,13 +101,12 @@ def _worked(key: str, detector: Detector, cost: CostSetting | None) -> str | Non
         if any(isinstance(price, str) for price in prices.values()):
             return None
         formula = " + ".join(f"{price:g}*{cell}" for cell, price in prices.items() if price is not None)
-    elif metric := find_metric(key):
+    # Without true negatives, the counts are of whole attacks and of connections, which no rate may mix.
+    elif (metric := find_metric(key)) and (counts.tn is not None or metric.needs == ("attacks",)):
         formula = metric.formula
     else:
         return None
-    return _COUNT.sub(
-        lambda cell: "?" if (count := getattr(counts, cell[0].lower())) is None else amount(count), formula
-    )
+    return _COUNT.sub(lambda cell: amount(getattr(counts, cell[0].lower()) or 0), formula)
 
 
 def _accuracy_lesson(outcomes: list[Outcomes | None]) -> str | None:
