@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -136,3 +137,34 @@ def test_the_sample_logs_parse(data):
     }
     assert len(counts) == 5
     assert all(0 < len(damage) == damage.null_count() for damage in counts.values())
+
+
+@pytest.mark.parametrize("memory", [None, "1MB"])
+def test_matching_agrees_with_trying_every_pair(write, memory):
+    random = np.random.default_rng(0)
+    port, start, attack = (
+        random.integers(5, size=3000),
+        random.uniform(0, 4000, 3000).round(2),
+        random.random(3000) < 0.3,
+    )
+    end = start + random.exponential(2, 3000).round(2)
+    own_port, at = random.integers(6, size=500), random.uniform(0, 4000, 500).round(2) + 0.005
+    flows = (
+        f"192.0.2.1,{4000 + own},192.0.2.9,80,tcp,{int(label)},{1e9 + first:.2f},{1e9 + last:.2f}\n"
+        for own, label, first, last in zip(port, attack, start, end, strict=True)
+    )
+    notice = json.loads(LOGS["Zeek notices, JSON"])
+    lines = (
+        json.dumps(notice | {"ts": 1e9 + time, "id.orig_p": 4000 + int(own)})
+        for own, time in zip(own_port, at, strict=True)
+    )
+    truth = write(TRUTH.splitlines(keepends=True)[0] + "".join(flows))
+    found = judge(truth, write("\n".join(lines), "log"), memory=memory, allow_unmatched=True)
+
+    inside, near = (
+        (own_port[:, None] == port) & (start - slack <= at[:, None]) & (at[:, None] <= end + slack) for slack in (0, 1)
+    )
+    fits = np.where(inside.any(axis=1, keepdims=True), inside, near)
+    flagged = fits[fits.sum(axis=1) == 1].any(axis=0)
+    assert cells(found)[:2] == [(flagged & attack).sum(), (flagged & ~attack).sum()]
+    assert found["alerts"]["ambiguous"] == (fits.sum(axis=1) > 1).sum()

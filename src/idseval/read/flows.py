@@ -35,11 +35,21 @@ NAMES = {
 _DURATIONS = {"duration": SECOND, "duration_ms": 1000, "duration_us": 1}
 _KINDS: dict[str, Kind] = {"sport": "label", "dport": "label", "proto": "label", "vlan": "label"}
 _STATES_ZONE = r"(?:Z|UTC|:[0-9]{2}(?:\.[0-9]+)? ?[+-][0-9:]{2,5})\s*$|^\s*[0-9.eE+]+\s*$"
+_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?(Z?)")
 _NO_SECONDS = r"[ T][0-9]{1,2}:[0-9]{2}(?: ?[AP]M)?\s*$"
 
 
 def find_column(table: Table, names: str) -> str | None:
     return next(filter(None, map(table.get, names.split())), None)
+
+
+def _plain_iso(cells: pl.Series) -> pl.Series | None:
+    """The times of a column that is all in one plain ISO 8601 form, which is the usual case and a fast one."""
+    if cells.dtype != pl.String or cells.is_empty() or not (form := _PLAIN_ISO.fullmatch(cells[0] or "")):
+        return None
+    pattern = f"%Y-%m-%d{form[1]}%H:%M:%S%.f{form[2]}"
+    times = cells.str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+    return times if times.null_count() == cells.null_count() else None
 
 
 @dataclass(frozen=True)
@@ -54,7 +64,10 @@ class TruthClock:
     def read(self, chunk: Chunk, column: str) -> pl.Series:
         """Microseconds in UTC; null for a blank."""
         cells, place = chunk.frame[column], partial(chunk.place, column=column)
-        times = parse_times(cells, place, day_first=self.day_first, time_format=self.time_format).dt.epoch("us")
+        times = None if self.time_format else _plain_iso(cells)
+        if times is None:
+            times = parse_times(cells, place, day_first=self.day_first, time_format=self.time_format)
+        times = times.dt.epoch("us")
         if self.twelve_hour:
             times += afternoon_shift(times)
         if self.zone == Zone() or cells.dtype.is_numeric() or getattr(cells.dtype, "time_zone", None):
