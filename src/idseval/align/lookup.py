@@ -62,22 +62,24 @@ class Index:
         is_here = self.keys[groups] == keys[rows]
         return rows[is_here], groups[is_here]
 
-    def first_from(self, groups: Array, times: Array) -> Array:
-        """For each group, the place of its first moment at or after a time."""
-        low: Array = self.edges[groups]
-        high, open_rows = self.edges[groups + 1], np.arange(len(groups))
-        while len(open_rows):
-            middle = (low[open_rows] + high[open_rows]) >> 1
-            is_early = self.times[middle] < times[open_rows]
-            low[open_rows[is_early]] = middle[is_early] + 1
-            high[open_rows[~is_early]] = middle[~is_early]
-            open_rows = open_rows[low[open_rows] < high[open_rows]]
-        return low
+    def runs_of(self, rows: Array, groups: Array) -> "Runs":
+        """All moments of each row's group."""
+        return Runs(rows, self.edges[groups], self.edges[groups + 1])
 
-    def within(self, groups: Array, first: Array, last: Array, rows: Array) -> "Runs":
-        """The moments of each row's group from its first to its last time."""
-        low, high = self.first_from(groups, first), self.first_from(groups, last + 1)
-        return Runs(rows[low < high], low[low < high], high[low < high])
+    def narrow(self, runs: "Runs", first: Array, last: Array) -> "Runs":
+        """Of each run, the moments from a first to a last time."""
+        low = self._first_from(runs.low, runs.high, first)
+        high = self._first_from(low, runs.high, last + 1)
+        return Runs(runs.rows[low < high], low[low < high], high[low < high])
+
+    def _first_from(self, low: Array, high: Array, times: Array) -> Array:
+        """Bisect all runs at once for the first moment at or after a time."""
+        size = high - low
+        for _ in range(int(size.max(initial=0)).bit_length()):
+            half = size >> 1
+            is_early = (self.times.take(low + half, mode="clip") < times) & (size > 0)
+            low, size = low + (half + 1) * is_early, np.where(is_early, size - half - 1, half)
+        return low
 
 
 @dataclass(frozen=True)

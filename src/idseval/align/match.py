@@ -101,21 +101,21 @@ class Lookout:
         start[timed], end[timed] = self.flows.spans(chunk, timed)
 
         runs = [
-            self._runs(way, index, rows, groups, start[rows], end[rows])
+            self._runs(way, index, index.runs_of(rows, groups), start, end)
             for (way, index), (rows, groups) in zip(self.indexes, found, strict=True)
         ]
         span = (int(start[timed].min()), int(end[timed].max())) if len(timed) else None
         pieces = {} if self.incident is None else {BEGAN: start.clip(0)}
         return pieces, Sighting(len(connections), [groups for _, groups in found], runs, span)
 
-    def _runs(self, way: Way, index: Index, rows: Array, groups: Array, start: Array, end: Array) -> dict[int, Runs]:
-        if way.by_start:
-            start, end = start - _SAME_MOMENT, start + _SAME_MOMENT
-        return {
-            rank: index.within(groups, start - slack, end + slack, rows)
-            for rank, slack in zip(way.ranks, (0, self.tolerance), strict=True)
-            if rank is not None
-        }
+    def _runs(self, way: Way, index: Index, runs: Runs, start: Array, end: Array) -> dict[int, Runs]:
+        found, (inside, near) = {}, way.ranks
+        for rank, slack in ((near, self.tolerance), (inside, 0)):  # the wider first, which leaves less to search
+            if rank is not None:
+                first, last = start[runs.rows], (start if way.by_start else end)[runs.rows]
+                margin = _SAME_MOMENT if way.by_start else slack
+                found[rank] = runs = index.narrow(runs, first - margin, last + margin)
+        return found
 
 
 class Matcher:

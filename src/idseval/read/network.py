@@ -1,12 +1,14 @@
 """Addresses, ports and protocols, each in one form however a tool spells them."""
 
 import ipaddress
+import unicodedata
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 ICMP = 1
@@ -36,13 +38,23 @@ _PROTOCOLS = {
     "udt": 17,  # Argus names what UDP carries
 }
 _NO_PROTOCOL = ("", "ip", "unknowntransport")
+_SLOTS = 1 << 16
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _PLAIN_IPV4 = rf"^(?:{_OCTET}\.){{3}}{_OCTET}$"
 
 
+def _without_most_repeats(cells: pl.Series) -> pl.Series:
+    """Every value at least once. Several times faster than `unique`, which has to be exact."""
+    hashes, rows = cells.hash().to_numpy().view(np.int64), np.arange(len(cells), dtype=np.int32)
+    slots, owners = hashes & (_SLOTS - 1), np.zeros(_SLOTS, np.int32)
+    owners[slots] = rows
+    owner = owners.take(slots)
+    return cells.filter((owner == rows) | (hashes.take(owner) != hashes))
+
+
 def map_distinct(cells: pl.Series, convert: Callable[[Any], Any], dtype: type[pl.DataType]) -> pl.Series:
     """Convert each distinct value once. Nulls stay null."""
-    distinct = cells.unique().drop_nulls()
+    distinct = _without_most_repeats(cells).unique().drop_nulls()
     if distinct.is_empty():
         return pl.repeat(None, len(cells), dtype=dtype, eager=True)
     converted = pl.Series([convert(value) for value in distinct], dtype=dtype)
@@ -63,15 +75,17 @@ def _address(text: str) -> str | None:
 def addresses(cells: pl.Series) -> pl.Series:
     """Addresses in their shortest text; null for anything else."""
     text = cells.cast(pl.String)
-    is_plain = text.str.contains(_PLAIN_IPV4).fill_null(True)
-    if is_plain.all():
+    if _without_most_repeats(text).str.contains(_PLAIN_IPV4).all():
         return text
+    is_plain = text.str.contains(_PLAIN_IPV4).fill_null(True)
     others = pl.select(pl.when(~is_plain).then(text)).to_series()
     return text.zip_with(is_plain, map_distinct(others, _address, pl.String))
 
 
 def _protocol(value: object) -> int | None:
-    name = "".join(filter(str.isalnum, str(value).lower().removesuffix(".0"))).removeprefix("proto")
+    name = "".join(
+        filter(str.isalnum, unicodedata.normalize("NFKC", str(value)).lower().removesuffix(".0"))
+    ).removeprefix("proto")
     if name.isascii() and name.isdigit() and len(name) < 4:
         return ICMP if int(name) == _ICMPV6 else int(name)
     # A name that is not known here still equals itself.
@@ -110,7 +124,7 @@ def ports(cells: pl.Series) -> pl.Series:
 def vlans(cells: pl.Series) -> pl.Series:
     """The outer VLAN of a number or a list; null for none, which some tools write as 0."""
     if not cells.dtype.is_numeric():
-        cells = cells.cast(pl.String).str.extract(r"(0x[0-9a-fA-F]+|[0-9]+)")
+        cells = cells.cast(pl.String).str.extract(r"(0x[0-9a-fA-F]+|[0-9][0-9.eE+]*)")
     return (ports(cells) % 4096).replace(0, None)  # Argus leaves the priority bits in
 
 
