@@ -84,14 +84,22 @@ class File:
             start += sum(map(len, self.head[start:].splitlines(keepends=True)[:skip_lines]))
             stream.read(start)
             line = skip_lines + 1
-            while data := stream.read(size):
-                data += _rest_of_line(stream, line_end)
+            while data := self._read_lines(stream, size, line_end):
                 if quote and quote.encode() in data and count_byte(data, quote) % 2:
                     data += _rest_of_field(stream, line_end, quote.encode())
                 lines = count_byte(data, line_end.decode())
                 self._check_line_length(data, line, line_end)
                 yield Block(self, start, len(data), line, lines + (not data.endswith(line_end)), data)
                 start, line = start + len(data), line + lines
+
+    def _read_lines(self, stream: IO[bytes], size: int, line_end: bytes) -> bytes:
+        if not self.is_plain:
+            return stream.read(size) + _rest_of_line(stream, line_end)
+        start = stream.tell()  # finding the end first spares a copy of the block
+        stream.seek(start + size)
+        size += len(_rest_of_line(stream, line_end))
+        stream.seek(start)
+        return stream.read(size)
 
     def _check_line_length(self, data: bytes, line: int, line_end: bytes) -> None:
         start = 0
