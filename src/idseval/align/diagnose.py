@@ -10,7 +10,8 @@ from idseval.align.match import NAMES_CONNECTION, tuple_parts
 from idseval.engine.base import Engine, Pieces
 from idseval.read.alerts import Log
 from idseval.read.chunk import Portion, Shard
-from idseval.read.clock import HOUR, SECOND, format_duration, format_time, in_year, year_of
+from idseval.read.clock import format_time, in_year, year_of
+from idseval.read.durations import HOUR, SECOND, format_duration
 from idseval.read.flows import FlowColumns
 from idseval.read.table import Table
 from idseval.typedefs import Array

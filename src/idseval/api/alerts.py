@@ -18,7 +18,8 @@ from idseval.api.plan import named_sources
 from idseval.engine.base import Engine
 from idseval.errors import InputError, listing, plural, quote
 from idseval.read.alerts import Log, LogClock, read_log
-from idseval.read.clock import Zone, parse_duration
+from idseval.read.clock import Zone
+from idseval.read.durations import parse_duration
 from idseval.read.files import File, find_files
 from idseval.read.flows import FlowColumns, TruthClock
 from idseval.read.table import Table, is_path

@@ -2,38 +2,16 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import polars as pl
 
 from idseval.errors import InputError, quote
+from idseval.read.durations import DAY, HOUR, SECOND
 
-SECOND = 1_000_000
-HOUR = 3600 * SECOND
-DAY = 24 * HOUR
 STAND_IN_YEAR = 2000
 """Given to times that state no year, until one is known. It has a 29 February."""
-_UNITS = {"d": DAY, "h": HOUR, "m": 60 * SECOND, "s": SECOND}
 _FIRST_MORNING_HOUR = 8
-
-
-def parse_duration(value: object, option: str) -> int:
-    """Microseconds from seconds, a `timedelta`, or text such as `-3h` or `1h30m`."""
-    text = str(value.total_seconds() if isinstance(value, timedelta) else value).replace(" ", "").lower()
-    text = text.replace("min", "m") + "s" * text[-1:].isdigit()
-    if not re.fullmatch(r"[+-]?(?:\d{1,10}(?:\.\d+)?s|\d{1,5}(?:\.\d+)?[dhm]){1,4}", text):
-        raise InputError(f"{option} {quote(value)} is not a length of time. Write it like 2s, 0.5s, -3h or 1h30m.")
-    size = sum(round(float(number) * _UNITS[unit]) for number, unit in re.findall(r"([\d.]+)(\w)", text))
-    return -size if text.startswith("-") else size
-
-
-def format_duration(micros: int) -> str:
-    """The text that `parse_duration` reads, without its sign."""
-    parts, rest = [], abs(micros)
-    for unit in "dhm":
-        count, rest = divmod(rest, _UNITS[unit])
-        parts += [f"{count}{unit}"] * bool(count)
-    return "".join(parts) + f"{rest / SECOND:.4g}s" * bool(rest or not parts)
 
 
 def format_time(micros: int) -> str:
@@ -55,7 +33,7 @@ class Zone:
     def parse(cls, value: object, option: str) -> "Zone":
         text = "UTC" if value is None else str(value).strip()
         if fixed := re.fullmatch(r"(?i)Z|UTC|(?:UTC)?([+-])(\d\d?)(?::?(\d\d))?", text):
-            size = int(fixed[2] or 0) * HOUR + int(fixed[3] or 0) * _UNITS["m"]
+            size = int(fixed[2] or 0) * HOUR + int(fixed[3] or 0) * 60 * SECOND
             return cls(offset=-size if fixed[1] == "-" else size)
         try:
             pl.Series([datetime.now(UTC)]).dt.convert_time_zone(text or "?")

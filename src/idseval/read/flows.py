@@ -11,7 +11,8 @@ import polars as pl
 from idseval.errors import InputError, listing, quote
 from idseval.read import network
 from idseval.read.chunk import Chunk, Kind
-from idseval.read.clock import SECOND, Zone, afternoon_shift
+from idseval.read.clock import Zone, afternoon_shift
+from idseval.read.durations import SECOND
 from idseval.read.series import parse_numbers
 from idseval.read.table import Table
 from idseval.read.times import parse_times

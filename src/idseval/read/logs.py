@@ -12,8 +12,9 @@ from typing import Any
 import polars as pl
 
 from idseval.errors import InputError
-from idseval.read.clock import SECOND, STAND_IN_YEAR
+from idseval.read.clock import STAND_IN_YEAR
 from idseval.read.delimited import numbered_lines
+from idseval.read.durations import SECOND
 from idseval.read.files import Block, File
 from idseval.read.layout import find_layout
 

@@ -1,22 +1,18 @@
-"""A detector's alerts and rules, and what a reader must know about them."""
+"""A detector's alerts and rules."""
 
 import math
 import statistics
-from collections.abc import Iterator, Mapping
 
 import numpy as np
 import polars as pl
-from scipy.special import gammaincinv
 
-from idseval.align.placed import AMBIGUOUS, STATUSES, UNMATCHED, UNREADABLE
-from idseval.errors import plural
+from idseval.align.placed import STATUSES, UNREADABLE
 from idseval.metrics.binary import METRICS, Counts
-from idseval.read.clock import DAY, SECOND
+from idseval.read.durations import DAY, SECOND
 from idseval.results.alert_values import Alerts, RuleResult
 from idseval.results.evidence import Evidence, Terms
 from idseval.results.measures import measure, number, outcomes
-from idseval.results.model import Detector, Finding, Measure, Outcomes
-from idseval.results.phrases import amount, joined
+from idseval.results.model import Measure, Outcomes
 from idseval.statistics.groups import share_bounds
 from idseval.statistics.intervals import LEVEL, Interval
 from idseval.tally.alerts import AlertTally
@@ -60,6 +56,8 @@ def _precision(alerts: pl.DataFrame, on_attacks: int, on_benign: int) -> Measure
 def _per_day(alerts: int, observed: int) -> Measure:
     if not observed:
         return Measure(None, undefined="the traffic lasts no time")
+    from scipy.special import gammaincinv
+
     tail, scale = (1 - LEVEL) / 2, DAY / observed
     low, high = float(gammaincinv(alerts, tail)) if alerts else 0.0, float(gammaincinv(alerts + 1, 1 - tail))
     return Measure(alerts * scale, low * scale, high * scale, "poisson")
@@ -95,54 +93,3 @@ def describe_rules(tally: AlertTally, evidence: Evidence, terms: Terms) -> list[
         )
         for own in tally.rules.sort("false", "alerts", "rule", descending=[True, True, False]).iter_rows(named=True)
     ]
-
-
-def alert_findings(detectors: Mapping[str, Detector], *, of_flows: bool = True) -> Iterator[Finding]:
-    for name, detector in detectors.items():
-        if (alerts := detector.alerts) is None:
-            continue
-        counts = {AMBIGUOUS: alerts.ambiguous, UNMATCHED: alerts.unmatched * of_flows, UNREADABLE: alerts.unreadable}
-        if outside := [f"{count:,} {status}" for status, count in counts.items() if count]:
-            yield Finding(
-                "alerts_outside",
-                f"{name} has alerts that count as neither true nor false: {joined(outside)}, of {alerts.total:,}. "
-                "List them with --list-alerts.",
-                name,
-            )
-        if not alerts.total:
-            yield Finding("no_alerts", f"{name} has no alert in its log.", name)
-        if (cost := detector.metrics.get("cost")) and detector.rules:
-            rule = min(detector.rules, key=lambda own: own.cost_without or 0)
-            if (rule.cost_without or 0) < (cost.value or 0) * (1 - 1e-9):
-                lost = f", but miss {plural(len(rule.only_attacks), 'more attack')}" * bool(rule.only_attacks)
-                yield Finding(
-                    "rule_costs_more",
-                    f"{name} would cost {amount(rule.cost_without or 0)} rather than {amount(cost.value or 0)} "
-                    f"without rule {rule.rule}{lost}.",
-                    name,
-                )
-    yield from _disagreement(detectors)
-
-
-def _disagreement(detectors: Mapping[str, Detector]) -> Iterator[Finding]:
-    """Logs are ranked among themselves; a lone log against the other detectors."""
-    logs = {name: own for name, own in detectors.items() if own.alerts}
-    rivals = logs if len(logs) != 1 else {name: own for name, own in detectors.items() if own.counts}
-    metric, sign = ("cost", -1) if all("cost" in own.metrics for own in rivals.values()) else ("f1", 1)
-    views: dict[str, list[float | None]] = {
-        f"by {'cost' if sign < 0 else 'F1 over flows'}": [
-            None if (found := own.metrics.get(metric)) is None or found.value is None else sign * found.value
-            for own in rivals.values()
-        ],
-        "by attacks found": [own.attacks.found if own.attacks else None for own in rivals.values()],
-        "by the share of alerts that are true": [
-            own.alerts.precision.value if own.alerts and own.alerts.precision else None for own in rivals.values()
-        ],
-    }
-    winners = {}
-    for view, values in views.items():
-        if len(known := [value for value in values if value is not None]) == len(rivals) > 1:
-            winners[view] = tuple(name for name, value in zip(rivals, known, strict=True) if value == max(known))
-    if len(set(winners.values())) > 1:
-        said = (f"{view}, {joined(names)} {'tie' if names[1:] else 'leads'}" for view, names in winners.items())
-        yield Finding("views_disagree", f"The winner depends on what is counted: {'; '.join(said)}.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from idseval.results.alerts import alert_findings
+from idseval.results.alert_findings import alert_findings
 from idseval.results.compare import compare, cost_ranges
 from idseval.results.detector import describe
 from idseval.results.evidence import Evidence, Pairing, Terms

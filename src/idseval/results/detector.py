@@ -6,7 +6,6 @@ from typing import Any
 from idseval.metrics.binary import METRICS, Counts
 from idseval.metrics.points import Goal
 from idseval.results import breakdowns, scores
-from idseval.results.alerts import describe_alerts, describe_rules
 from idseval.results.classes import describe_classes
 from idseval.results.evidence import Evidence, Terms
 from idseval.results.measures import binary_measures, number, outcomes, resampled
@@ -32,6 +31,11 @@ def describe(evidence: Evidence, terms: Terms) -> Detector:
             "curve": scores.curve_points(evidence, own.digest),
             "histogram": scores.histogram(own.digest),
         }
+    of_log: dict[str, Any] = {}
+    if (tally := evidence.alerts) is not None:
+        from idseval.results.alerts import describe_alerts, describe_rules  # late, since it needs Polars
+
+        of_log = {"alerts": describe_alerts(tally, evidence), "rules": describe_rules(tally, evidence, terms)}
     return Detector(
         counts=None if evidence.counts is None else outcomes(evidence.counts),
         metrics=metrics,
@@ -43,8 +47,7 @@ def describe(evidence: Evidence, terms: Terms) -> Detector:
         attacks=breakdowns.whole_attacks(evidence),
         projection=_project(evidence, terms) if terms.projects else None,
         slices={by: breakdowns.slices(slicing, evidence, terms) for by, slicing in evidence.slicings.items()},
-        alerts=describe_alerts(evidence.alerts, evidence) if evidence.alerts else None,
-        rules=describe_rules(evidence.alerts, evidence, terms) if evidence.alerts else [],
+        **of_log,
         **ranked,
     )
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from idseval.metrics.binary import METRICS, Counts, Metric, f_beta
 from idseval.metrics.cost import CostMatrix, Network, Prices
@@ -9,9 +10,11 @@ from idseval.metrics.digest import Digest
 from idseval.metrics.points import Goal
 from idseval.statistics.ranks import Spread
 from idseval.statistics.sampler import Sampler
-from idseval.tally.alerts import AlertTally
 from idseval.tally.cells import Cells
 from idseval.typedefs import Array, Label
+
+if TYPE_CHECKING:  # it needs Polars, which bare counts do not
+    from idseval.tally.alerts import AlertTally
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ class Evidence:
     tuned_elsewhere: bool = False
     cheapest: tuple[float, Cells, Cells] | None = None
     """With rows' prices: the cheapest threshold, and the plain and priced tallies there."""
-    alerts: AlertTally | None = None
+    alerts: "AlertTally | None" = None
 
     @cached_property
     def binary(self) -> Cells | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from idseval.errors import plural
-from idseval.results.alerts import alert_findings
+from idseval.results.alert_findings import alert_findings
 from idseval.results.compare import compare, is_decisive
 from idseval.results.detector import describe
 from idseval.results.evidence import Evidence, Pairing, Terms

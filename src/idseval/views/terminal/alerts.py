@@ -1,6 +1,6 @@
 """The sections about alert logs: what became of the alerts, severities, and rules."""
 
-from idseval.read.clock import SECOND, format_duration
+from idseval.read.durations import SECOND, format_duration
 from idseval.results.alert_values import Alerts
 from idseval.results.model import Result
 from idseval.results.phrases import amount, joined
