@@ -4,7 +4,9 @@ Benign scores are standard normal and attacks' are shifted, so every true value 
 """
 
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -119,6 +121,7 @@ def coverage(scenario, runs):
 if __name__ == "__main__":
     headings = [*SHOWN, *(f"Δ {name}" for name in DIFFERENCES)]
     print(f"| Scenario | {' | '.join(name.replace('_', ' ') for name in headings)} |\n{'|---' * (len(headings) + 1)}|")
-    for scenario in SCENARIOS:
-        shares = coverage(scenario, int(sys.argv[1]) if len(sys.argv) > 1 else 1000)
-        print(f"| {scenario.title} | {' | '.join(f'{100 * share:.1f}' for share in shares)} |", flush=True)
+    with ProcessPoolExecutor() as pool:
+        found = pool.map(coverage, SCENARIOS, repeat(int(sys.argv[1]) if len(sys.argv) > 1 else 1000))
+        for scenario, shares in zip(SCENARIOS, found, strict=True):
+            print(f"| {scenario.title} | {' | '.join(f'{100 * share:.1f}' for share in shares)} |", flush=True)

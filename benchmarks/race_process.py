@@ -1,5 +1,6 @@
 """Whole processes: from a CSV file to a result, and start-up."""
 
+import compileall
 import json
 import subprocess
 import sys
@@ -9,10 +10,13 @@ from pathlib import Path
 
 import polars as pl
 
+import idseval
 from benchmarks.harness import Race, job
 from benchmarks.synthetic import scored
 
 _FOLDER = tempfile.TemporaryDirectory()
+# The peers were compiled when they were installed; an editable install may not have been.
+compileall.compile_dir(Path(idseval.__file__).parent, quiet=1)
 
 WITH_POLARS = """
 import sys, polars as pl, rapidstats.metrics as m

@@ -4,6 +4,7 @@ Synthetic Parquet files with two detectors of all-distinct scores and 30% attack
 """
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,8 +17,10 @@ import polars as pl
 from benchmarks.synthetic import rescored, scored
 
 ROWS_PER_FILE = 5_000_000
+SPILL_BYTES_PER_PAIRED_ROW = 80
 RUNS = {
     "Two scores": ["--score", "a", "--score", "b", "--cost", "fp=10,fn=1", "--memory", "2GB"],
+    "One score": ["--score", "a", "--cost", "fp=10,fn=1", "--memory", "2GB"],
     "Counts only": ["--pred", "flag"],
 }
 # A child's peak starts at its parent's size, so a small process in between takes the measure.
@@ -45,6 +48,9 @@ for millions in map(int, sys.argv[1:] or (1, 10, 100)):
         folder, rows = Path(name), millions * 1_000_000
         hits = write_flows(folder, rows)
         for title, options in RUNS.items():
+            if "b" in options and shutil.disk_usage(name).free < rows * SPILL_BYTES_PER_PAIRED_ROW:
+                print(f"| {title} | {millions:,} million | not run: too little disk | | |")
+                continue
             command = [
                 sys.executable,
                 "-m",

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
-from typer.testing import CliRunner
 
 from idseval.cli.commands import app
 

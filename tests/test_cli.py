@@ -6,12 +6,11 @@ import subprocess
 import sys
 
 import pytest
-import typer.main
 
 import idseval
 from idseval.cli.commands import app
 
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = app.commands
 
 
 def test_the_terminal_shows_matrix_metrics_and_findings(cli):
@@ -28,6 +27,7 @@ def test_exit_status(cli):
     assert (failed.status, failed.json["requirements"][0]["passed"]) == (1, False)
     assert "recall>=0.9" in failed.err
     assert cli("counts", counts, "--nonsense").status == 2
+    assert "only once" in cli("counts", counts, "--cost", "fp=1,fn=1", "--cost", "fp=9,fn=1").err
 
 
 @pytest.mark.parametrize(
@@ -64,8 +64,8 @@ def test_the_recorded_command_repeats_the_run(cli, write):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_is_a_function_with_the_same_options_and_has_an_example(cli, name):
-    options = {parameter.name for parameter in COMMANDS[name].params}
-    assert options <= inspect.signature(getattr(idseval, name)).parameters.keys()
+    options = {parameter.name for parameter in COMMANDS[name].params} - {"help"}
+    assert options == inspect.signature(getattr(idseval, name)).parameters.keys()
     assert f"idseval {name}" in cli(name, "--help").out.partition("Example")[2]
 
 

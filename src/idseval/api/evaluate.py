@@ -1,29 +1,25 @@
 """`evaluate`: judge detectors against labelled flows."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from idseval.align.batches import Aligned, align
 from idseval.align.columns import meaning_of
-from idseval.align.fields import CLUSTER, INCIDENT, PRED, PRICE, SCORE, TRUTH, WEIGHT, Missing, Plan, role
-from idseval.align.match import Matcher
-from idseval.align.vocabulary import Meaning
+from idseval.align.fields import CLUSTER, INCIDENT, PRED, PRICE, SCORE, TRUTH, WEIGHT, Missing, role
 from idseval.align.windows import ATTACK_ID, LABEL
-from idseval.api.alerts import AlertOptions, any_alert, severity_cut
+from idseval.api.alerts import AlertOptions, any_alert
+from idseval.api.body import Body, benign_labels
 from idseval.api.delivery import ALERT_LIST, Delivery
 from idseval.api.gather import Gatherer, Judged, cluster_sizes
-from idseval.api.options import KDD99, Cost, Judging, as_list, command_line, parse_classes, parse_cost, paths_among
+from idseval.api.options import KDD99, Judging, command_line, parse_classes, parse_cost, paths_among
 from idseval.api.plan import Planner, expected_columns, find_truth
 from idseval.api.report import Report
-from idseval.api.thresholds import parse_thresholds
 from idseval.api.windows import check_alone, judge_on_windows, labelled_by
-from idseval.engine.base import Engine
 from idseval.engine.choose import open_engine
 from idseval.errors import InputError, listing, quote
 from idseval.metrics.cost import Network
-from idseval.metrics.points import Goal
 from idseval.read.columnar import dask_client
 from idseval.read.table import Table, open_table
 from idseval.read.windows import FLOW_HEADINGS, holds_windows
@@ -31,7 +27,6 @@ from idseval.results.assemble import assemble
 from idseval.results.evidence import Terms
 from idseval.results.model import Finding, Result, Rows, Settings
 from idseval.results.windows import assemble_windows
-from idseval.typedefs import Label
 from idseval.views.alert_list import alert_list
 
 # Without scores nothing is read twice, so memory can stay flat at any size.
@@ -158,7 +153,7 @@ def evaluate(
             judged = judge_on_windows(table, logs, threshold, judging.terms([]), engine)
         return deliver(assemble_windows, judged, {}, inputs, scored=False)
 
-    def plan_run(source: Any, log_names: Iterable[str] = ()) -> _Run:
+    def plan_run(source: Any, log_names: Iterable[str] = ()) -> Body:
         planner = Planner(open_table(source, expected), id, time_format)
         planner.use(TRUTH, find_truth(planner.main, truth, category), title="truth")
         planner.use_logs(log_names)
@@ -166,7 +161,7 @@ def evaluate(
         planner.use_column(WEIGHT, weight, "amount", "weight")
         for error, column in judging.cost.columns.items():
             planner.use_column(role(PRICE, error), column, "amount", f"price of {error}")
-        return _Run(planner, judging, meaning, missing)
+        return Body(planner, judging, meaning, missing)
 
     run = plan_run(table, logs.files)
     planner = run.planner
@@ -190,7 +185,7 @@ def evaluate(
             notes += logs.check_matches(matcher, table, engine)
             rules = {name: any_alert(log) for name, log in matcher.logs.items()} | rules
             planner.taken["flows"] = ", ".join(matcher.look.flows.columns.values())
-        terms = judging.terms(_benign_labels(aligned), cluster_sizes(aligned, engine))
+        terms = judging.terms(benign_labels(aligned), cluster_sizes(aligned, engine))
         _check_terms(terms, aligned, planner.detectors)
         gatherer = Gatherer(aligned, engine, terms, planner.detectors, run.scored, slicings)
         evidence, pairings = gatherer.gather(rules, tuned, planner.class_scores)
@@ -198,96 +193,8 @@ def evaluate(
             gatherer.add_alerts(evidence, matcher)
 
     rows = Rows(aligned.rows_read, aligned.account.evaluated, dict(sorted(aligned.account.left_out.items())))
-    judged = Judged(evidence, pairings, terms, rows, _benign_labels(aligned), notes)
+    judged = Judged(evidence, pairings, terms, rows, benign_labels(aligned), notes)
     return deliver(assemble, judged, planner.taken, inputs, scored=bool(run.scored))
-
-
-@dataclass(frozen=True)
-class _Run:
-    """The columns of one body of rows, and how to read them."""
-
-    planner: Planner
-    judging: Judging
-    meaning: Meaning
-    missing: Missing
-
-    @property
-    def paths(self) -> list[Any]:
-        return [path for source in self.planner.sources() for path in source.table.paths]
-
-    def _having(self, kind: str) -> list[str]:
-        roles = {name for source in self.planner.sources() for name in source.fields}
-        return [name for name in self.planner.detectors if role(kind, name) in roles]
-
-    @property
-    def scored(self) -> list[str]:
-        return [*self.planner.logs, *self._having(SCORE)]
-
-    def plan(self, matcher: Matcher | None = None) -> Plan:
-        planner, cost, meaning = self.planner, self.judging.cost, self.meaning
-        if preset := planner.main.preset:
-            meaning = replace(meaning, relabel=preset.relabel, from_preset=True)
-        risks = {name: cost.matrix.over(labels) for name, labels in planner.class_scores.items() if cost.matrix}
-        main, *others = planner.sources()
-        return Plan(
-            [replace(main, rider=matcher), *others],
-            meaning,
-            self.missing,
-            planner.class_scores,
-            risks,
-            _row_prices(cost),
-        )
-
-    def rules(self, threshold: Any, *, tuned: bool) -> dict[str, float | Goal]:
-        """A detector that has predictions as well as scores keeps its predictions."""
-        to_cut = [name for name in self.scored if name not in self._having(PRED)]
-        prices = self.judging.cost.prices()
-        rules = parse_thresholds(threshold, to_cut, prices, self.judging.network)
-        for name in self.planner.logs:
-            if isinstance(rule := rules.get(name), float):
-                # A number with no name is meant for the columns of scores, if there are any.
-                if to_cut == self.planner.logs or _names(threshold, name):
-                    rules[name] = severity_cut(name, rule)
-                else:
-                    del rules[name]
-        if tuned:
-            rules = dict.fromkeys(to_cut, Goal.parse("cost" if prices else "f1", prices, self.judging.network)) | rules
-            if not any(isinstance(rule, Goal) for rule in rules.values()):
-                raise InputError("--tune-on chooses thresholds for scores by a rule, and here there is none to choose.")
-        return rules
-
-    def choose_thresholds(self, rules: dict[str, float | Goal], evaluated: "_Run", engine: Engine) -> dict[str, float]:
-        if len(self.planner.sources()) > 1:
-            raise InputError(
-                "--tune-on needs the scores as columns of its own file, under the same names as in the data."
-            )
-        if shared := {path.resolve() for path in self.paths} & {path.resolve() for path in evaluated.paths}:
-            raise InputError(f"--tune-on reads {shared.pop().name}, which is also evaluated. Tune on other rows.")
-        aligned = align(self.plan(), engine)
-        aligned.scheme.attack_mask("a score")
-        gatherer = Gatherer(
-            aligned, engine, self.judging.terms(_benign_labels(aligned)), self.planner.detectors, self.scored
-        )
-        return {name: gatherer.choose(name, rule) for name, rule in rules.items() if isinstance(rule, Goal)}
-
-
-def _names(threshold: Any, name: str) -> bool:
-    given = threshold if isinstance(threshold, Mapping) else as_list(threshold)
-    return any(str(own).partition("=")[0].strip() == name for own in given)
-
-
-def _row_prices(cost: Cost) -> tuple[float | None, float | None] | None:
-    fp, fn = (None if error in cost.columns else cost.outcomes.get(error) for error in ("fp", "fn"))
-    return (fp, fn) if cost.columns else None
-
-
-def _benign_labels(aligned: Aligned) -> list[Label]:
-    scheme = aligned.scheme
-    return (
-        []
-        if scheme.is_attack is None
-        else [label for label, own in zip(scheme.labels, scheme.is_attack, strict=True) if not own]
-    )
 
 
 def _check_terms(terms: Terms, aligned: Aligned, detectors: list[str]) -> None:

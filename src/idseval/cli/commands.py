@@ -1,33 +1,23 @@
 """The commands. Each passes its options, under the same names, to the public function of its name."""
 
-from typing import Annotated
+import json
+from typing import Any
 
-import typer
+import click
 
 import idseval
-from idseval.cli import judging, research, showing
+from idseval.cli.command import command
+from idseval.cli.run import run
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
-)
-for group in (judging, research, showing):
-    app.add_typer(group.app)
+DEMO_PAGE = "idseval-demo.html"
+_OUTPUT = ("json", "html")
+_JUDGING = ("Labels", "cost", "base_rate", "flows_per_day", "beta", "resamples", "seed", "require", "no_worse_than")
+_DATA_SET = ("truth", "category", "missing", "time_format", "test", "ignore", "feature", "time", "Labels")
 
 
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"idseval {idseval.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def overview(
-    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_version)] = False,
-) -> None:
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(idseval.__version__, message="idseval %(version)s")
+def app() -> None:
     """Which intrusion detector is better, at what threshold, at what cost, and how sure can you be?
 
     \b
@@ -38,3 +28,99 @@ def overview(
 
     Exit status: 0 done, 1 a requirement failed, 2 bad input or usage.
     """
+
+
+@command(app, "Columns", "Alert logs", "Deciding", "Uncertainty", "Scale", *_JUDGING, *_OUTPUT)
+@click.argument("data", nargs=-1, required=True)
+def evaluate(data: tuple[str, ...], **options: Any) -> None:
+    """Judge detectors against labelled flows.
+
+    DATA holds the truth: files or globs with the same columns, or - for standard input.
+
+    \b
+    Examples:
+      idseval evaluate results.csv                  # columns y_true, and y_pred or y_score
+      idseval evaluate corrected.gz --pred NB=nb.txt --pred RF=rf.txt --cost fp=10,fn=1
+      idseval evaluate test.csv --score model --threshold 'fpr<=0.01' --tune-on validation.csv
+      idseval evaluate flows.csv --score scores.csv:p --id id --cluster host --require 'recall.low>=0.9'
+      idseval evaluate truth.csv --alerts old=A/eve.json --alerts new=B/eve.json --cost fp=10,fn=1
+    """
+    run("evaluate", list(data), **options)
+
+
+@command(app, *_JUDGING, *_OUTPUT)
+@click.argument("detectors", nargs=-1, required=True)
+def counts(detectors: tuple[str, ...], **options: Any) -> None:
+    """Judge detectors from their counts, or a paper's table.
+
+    Each detector is NAME:tp=..,fp=..,fn=..,tn=.. or NAME=matrix.csv, whose rows are the actual classes.
+
+    \b
+    Examples:
+      idseval counts A:tp=97,fp=3,fn=3,tn=897 B:tp=74,fp=0,fn=26,tn=900 --cost fp=10,fn=1
+      idseval counts winner=matrix.csv --cost kdd99
+    """
+    run("counts", *detectors, **options)
+
+
+@command(app, "Training and test rows", "Uncertainty", "by", "max_fpr", "predictions", *_DATA_SET, *_JUDGING, *_OUTPUT)
+@click.argument("data", nargs=-1, required=True, metavar="TRAIN...")
+def baseline(data: tuple[str, ...], **options: Any) -> None:
+    """Train standard models, and judge them on unseen rows.
+
+    \b
+    Examples:
+      idseval baseline kddcup.data_10_percent.gz --test corrected.gz --model gnb --cost fp=10,fn=1
+      idseval baseline kddcup.data_10_percent.gz --test corrected.gz --model all --cost kdd99
+      idseval baseline flows.csv --model forest --split group:host --predictions predictions.csv
+    """
+    run("baseline", list(data), **options)
+
+
+@command(app, *_DATA_SET, *_OUTPUT)
+@click.argument("data", nargs=-1, required=True)
+def audit(data: tuple[str, ...], **options: Any) -> None:
+    """Find copies, conflicts and leaks in a data set.
+
+    \b
+    Examples:
+      idseval audit kddcup.data_10_percent.gz --test corrected.gz
+      idseval audit flows.csv --truth verdict --ignore sensor
+    """
+    run("audit", list(data), **options)
+
+
+@command(app, "seed", *_OUTPUT)
+def demo(**options: Any) -> None:
+    """Compare two detectors on synthetic traffic.
+
+    Needs no files. Writes idseval-demo.html, unless --html names another page or --json is -.
+
+    \b
+    Example:
+      idseval demo
+    """
+    run("demo", **({} if options.get("json") == "-" else {"html": DEMO_PAGE}) | options)
+
+
+@command(app, "html", "export")
+@click.argument("result", metavar="RESULT.json")
+def report(result: str, **options: Any) -> None:
+    """Show a saved result again, as a page, tables or charts.
+
+    \b
+    Example:
+      idseval report result.json --html report.html --export roc=roc.pdf --export summary=table.tex
+    """
+    run("report", result, **options)
+
+
+@command(app)
+def schema() -> None:
+    """Print the JSON Schema of a result.
+
+    \b
+    Example:
+      idseval schema > result.schema.json
+    """
+    print(json.dumps(idseval.schema(), indent=1))

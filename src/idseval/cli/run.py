@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import typer
+import click
 
 import idseval
 from idseval.engine.progress import listener
@@ -44,7 +44,7 @@ def _written(options: dict[str, Any]) -> list[str]:
     from idseval.api.report import split_export
 
     exported = [str(split_export(export)[1]) for export in options.get("export") or ()]
-    return [path for name in ("json", "html", "list_alerts") if (path := options.get(name))] + exported
+    return [path for name in ("json", "html", "list_alerts", "predictions") if (path := options.get(name))] + exported
 
 
 def _show(report: Any, written: list[str]) -> None:
@@ -59,11 +59,11 @@ def _show(report: Any, written: list[str]) -> None:
         console.print(plain(f"Wrote {path}"), soft_wrap=True)
 
 
-def _stop(message: str, status: int) -> typer.Exit:
+def _stop(message: str, status: int) -> click.exceptions.Exit:
     from idseval.views.text import printable
 
     print(f"idseval: {printable(message)}", file=sys.stderr)
-    return typer.Exit(status)
+    return click.exceptions.Exit(status)
 
 
 @contextmanager

@@ -56,6 +56,7 @@ def _precision(alerts: pl.DataFrame, on_attacks: int, on_benign: int) -> Measure
 def _per_day(alerts: int, observed: int) -> Measure:
     if not observed:
         return Measure(None, undefined="the traffic lasts no time")
+
     from scipy.special import gammaincinv
 
     tail, scale = (1 - LEVEL) / 2, DAY / observed

@@ -71,8 +71,9 @@ def slices(slicing: Slicing, evidence: Evidence, terms: Terms) -> list[Slice]:
         for row, found in zip(rows, _count_metrics(slicing, slicing.cells, rows, terms), strict=True):
             metrics[row] = found
     if slicing.digests is not None and evidence.scores is not None:
-        for row, interval in enumerate(auc_intervals(slicing.digests, inflation(evidence.scores))):
-            metrics[row]["roc_auc"] = measure(interval, why_no_area(slicing.digests[row].frame))
+        intervals = auc_intervals(slicing.digests, inflation(evidence.scores))
+        for found, digest, interval in zip(metrics, slicing.digests, intervals, strict=True):
+            found["roc_auc"] = measure(interval, why_no_area(digest.frame))
     found_slices = [
         Slice(
             slicing.names[row],

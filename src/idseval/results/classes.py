@@ -124,6 +124,8 @@ def _mean_auc(per_class: list[dict[str, Measure]], support: Array) -> dict[str, 
         return {}
     figures = np.array([[getattr(per_class[at]["roc_auc"], part) for part in ("value", "low", "high")] for at in rows])
     return {
-        f"{how}_roc_auc": Measure(*[*np.average(figures, axis=0, weights=weights).tolist(), "mean of delong bounds"])
+        f"{how}_roc_auc": measure(
+            Interval._make([*np.average(figures, axis=0, weights=weights).tolist(), "mean of delong bounds"])
+        )
         for how, weights in (("macro", None), ("weighted", support[rows]))
     }

@@ -3,7 +3,6 @@
 import io
 
 from rich.console import Console, Group, RenderableType
-from rich.padding import Padding
 
 from idseval.results.model import Result
 from idseval.views.terminal import alerts, comparisons, detectors, research, summary
@@ -30,7 +29,7 @@ _SECTIONS = (
 
 
 def draw(result: Result) -> RenderableType:
-    return Group(*(Padding(part, (0, 0, 1, 0), expand=False) for section in _SECTIONS for part in section(result)))
+    return Group(*(Group(part, "") for section in _SECTIONS for part in section(result)))
 
 
 def as_text(result: Result) -> str:

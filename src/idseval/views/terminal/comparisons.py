@@ -1,5 +1,7 @@
 """The sections that set detectors against each other."""
 
+from collections import Counter
+
 from rich.console import Group
 
 from idseval.errors import plural
@@ -19,13 +21,15 @@ _SHOWN = (
     "class_accuracy",
     "macro_f1",
 )
-_MOST_PAIRS = 28
+_MOST_PAIRS = 10
 
 
 def differences(result: Result) -> Parts:
     if len(result.comparisons) == 1:
         yield from _one_pair(result.comparisons[0])
     elif pairs := [(own, own.differences[own.basis]) for own in result.comparisons if own.basis]:
+        wins = Counter(own.better for own, _ in pairs if own.better)
+        pairs.sort(key=lambda pair: -max(wins[pair[0].a], wins[pair[0].b]))  # the best detector's pairs first
         rows = [
             [
                 f"{own.a} - {own.b}",
@@ -65,6 +69,9 @@ def _one_pair(pair: Comparison) -> Parts:
 
 
 def cost_ranges(result: Result) -> Parts:
-    if result.cost_ranges and (len(result.detectors) > 1 or result.settings.cost):
+    cost = result.settings.cost
+    # With a cost matrix or rows' own prices, one ratio says little about the verdict.
+    has_two_prices = cost is not None and all(isinstance(price, int | float) for price in (cost.fp, cost.fn))
+    if result.cost_ranges and (has_two_prices or (cost is None and len(result.detectors) > 1)):
         rows = [[text.ratio_span(own), text.winner(own)] for own in result.cost_ranges]
         yield table("Who is cheapest", ["a false alarm costs, in misses", ""], rows)

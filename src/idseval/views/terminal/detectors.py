@@ -20,7 +20,9 @@ _CLASS_METRICS = (
     "macro_roc_auc",
 )
 _MOST_MATRIX_CLASSES = 8
-_MOST_ATTACKS = 40
+_MOST_ATTACKS = 20
+_MOST_SLICES = 6
+_MOST_CLASS_TABLES = 3
 
 
 def _count(value: Number | None) -> str:
@@ -74,11 +76,14 @@ def classes(result: Result) -> Parts:
         for name, own in found.items()
     }
     yield from side_by_side("Over all classes", "", columns)
-    for name, own in found.items():
+    ranked = sorted(found.items(), key=lambda item: -(item[1].metrics["macro_f1"].value or 0))
+    for name, own in ranked[:_MOST_CLASS_TABLES]:
         if len(own.labels) <= _MOST_MATRIX_CLASSES:
             rows = [[label, *map(_count, row)] for label, row in zip(own.labels, own.matrix, strict=True)]
             yield table(f"{name}: rows are actual, columns predicted", ["", *own.labels], rows, numeric=True)
         yield from _per_class(name, own)
+    if rest := [name for name, _ in ranked[_MOST_CLASS_TABLES:]]:
+        yield plain(f"The matrices of {joined(rest)} are in the JSON and on the page.", "dim")
 
 
 def _per_class(name: str, own: Classes) -> Parts:
@@ -167,7 +172,7 @@ def slices(result: Result) -> Parts:
             ][:3]
             rows = [
                 [part.name, _count(part.flows), *(measure(part.metrics[key]) for key in shown)]
-                for part in found[:MOST_ROWS]
+                for part in found[:_MOST_SLICES]
             ]
             yield table(
                 f"{name} by {by}, worst first",
