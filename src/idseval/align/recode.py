@@ -11,7 +11,9 @@ import polars as pl
 from idseval.align.fields import BY, CLUSTER, ID, kind_of
 from idseval.align.scheme import MISSING
 from idseval.engine.base import Pieces
+from idseval.engine.threads import in_parallel
 from idseval.read.arrays import Coded, code_type
+from idseval.typedefs import Array
 
 NO_GROUP = "(missing)"
 MOST_POOLS = 10_000
@@ -88,4 +90,12 @@ class Recoder:
 def concatenate(parts: list[Pieces]) -> Pieces:
     if len(parts) == 1:
         return parts[0]
-    return {name: (pl.concat if name == ID else np.concatenate)([part[name] for part in parts]) for name in parts[0]}
+    return {name: (pl.concat if name == ID else _joined)([part[name] for part in parts]) for name in parts[0]}
+
+
+def _joined(arrays: list[Array]) -> Array:
+    """`np.concatenate` on all cores: most of its time goes to touching new memory."""
+    whole = np.empty(sum(map(len, arrays)), np.result_type(*{array.dtype for array in arrays}))
+    places = np.split(whole, np.cumsum([len(array) for array in arrays[:-1]]))
+    in_parallel(lambda pair: np.copyto(*pair), list(zip(places, arrays, strict=True)))
+    return whole

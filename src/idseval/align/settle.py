@@ -91,9 +91,10 @@ class Settler:
             columns[PRICE] = np.where(columns[ATTACK], miss, false_alarm)
         for name, scores in columns.items():
             if kind_of(name) in (SCORE, CLASS_SCORE):
-                scored = scores[scores != UNSCORED] if scores.min(initial=0) == UNSCORED else scores
-                if len(scored):
-                    account.ranges[name] = float(scored.min()), float(scored.max())
+                low, high = scores.min(initial=np.inf), scores.max(initial=UNSCORED)
+                if high > UNSCORED:
+                    low = scores[scores != UNSCORED].min() if low == UNSCORED else low
+                    account.ranges[name] = float(low), float(high)
         step = account.evaluated // _SAMPLE_ROWS + 1
         account.samples.append((step, {name: values[::step].copy() for name, values in columns.items()}))
         return columns, account

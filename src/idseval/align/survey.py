@@ -81,7 +81,8 @@ def scan(source: Source, engine: Engine, batch_rows: int) -> Scanned:
     rider = source.rider
     for column, kind in (rider.wanted if rider else {}).items():
         wanted[column] = kind if wanted.get(column, kind) == kind else "text"
-    portion = Portion(min(Portion.size, max(1 << 12, batch_rows * 16)), engine.remote)
+    is_light = rider is None and all(use.use != "group" for use in source.fields.values())
+    portion = Portion(min(Portion.size, max(1 << 12, batch_rows * 16)), engine.remote, is_light)
     jobs = ((shard, source.fields, rider and rider.look) for shard in source.table.shards(wanted, portion))
     scanned = Scanned(source, [], [], Survey())
     for part, (survey, note) in engine.make(_scan_shard, jobs, f"Reading {source.table.name}"):

@@ -11,4 +11,7 @@ def main() -> None:
     gc.set_threshold(200_000)
     from idseval.cli.commands import app
 
-    app(prog_name="idseval")
+    try:
+        app(prog_name="idseval")
+    finally:
+        gc.freeze()  # spares the collections at exit

@@ -51,7 +51,7 @@ def as_numeric(column: Column, role: str) -> Array | None:
     if type(column) is not np.ndarray:
         if isinstance(column, str | bytes | Mapping | set) or not hasattr(column, "__len__"):
             raise InputError(f"{role} must be a list or a column, not {type(column).__name__}.")
-        if isinstance(column, np.ma.MaskedArray) and np.ma.is_masked(column):
+        if isinstance(column, np.ndarray) and np.ma.is_masked(column):
             return None
         if isinstance(column, list | tuple):
             if column and isinstance(column[0], str | bytes):

@@ -50,10 +50,16 @@ class Portion:
 
     size: int = 16 << 20
     remote: bool = False
+    cached: bool = False
+    """Whether text comes in smaller blocks that stay in the cache. That pays where little is done for each shard."""
 
     @property
     def rows(self) -> int:
         return max(1, self.size // 16)
+
+    @property
+    def text_size(self) -> int:
+        return min(self.size, 4 << 20) if self.cached and not self.remote else self.size
 
 
 class Reader(Protocol):

@@ -28,7 +28,7 @@ def block_shards(
     if portion.remote and not file.is_plain:  # a compressed file cannot be entered in the middle
         yield partial(_parse_whole, file, parse, portion.size, quote_mark, skip_lines)
         return
-    for block in file.blocks(portion.size, quote_mark, skip_lines):
+    for block in file.blocks(portion.text_size, quote_mark, skip_lines):
         yield partial(parse, replace(block, data=None) if portion.remote else block)
 
 
@@ -130,7 +130,7 @@ class DelimitedReader:
             quote_char=self.layout.quote if self._quotes_fields(data) else None,
             schema={column: types.get(column, pl.String) for column in self.columns},
             null_values=self.layout.unset,
-            encoding="utf8" if data.isascii() else "utf8-lossy",
+            encoding="utf8-lossy",
         )
         try:
             return rows.select(pl.nth([self.columns.index(column) for column in types])).collect()

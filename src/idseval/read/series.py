@@ -24,7 +24,7 @@ def to_series(column: Column) -> pl.Series:
         return to_series(pl.from_arrow(column))
     if isinstance(column, np.ndarray):
         flat = column.reshape(-1)
-        if flat.dtype.kind in "biufM" and not np.ma.is_masked(flat):
+        if flat.dtype.kind in "biufM" and (type(flat) is np.ndarray or not np.ma.is_masked(flat)):
             return pl.Series(np.asarray(flat, flat.dtype.newbyteorder("=")))
         column = flat.tolist()
     if isinstance(column, pl.DataFrame):

@@ -63,7 +63,7 @@ class Table:
 
     def chunks(self, wanted: Mapping[str, Kind]) -> Iterator[Chunk]:
         """Load the shards here, on all cores."""
-        return stream(lambda shard: shard(), self.shards(wanted, Portion()))
+        return stream(lambda shard: shard(), self.shards(wanted, Portion(cached=True)))
 
     def text_rows(self) -> list[tuple[str | None, ...]]:
         """All cells of a small table."""
