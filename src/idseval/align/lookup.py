@@ -18,7 +18,7 @@ def _scrambled(values: Array) -> Array:
 
 
 def _plain(numbers: pl.Series) -> Array:
-    return numbers.fill_null(0).to_numpy().astype(np.uint64)
+    return (numbers.fill_null(0) if numbers.has_nulls() else numbers).to_numpy().astype(np.uint64)
 
 
 def keys_of(frame: pl.DataFrame, parts: frozenset[str]) -> Array:

@@ -170,7 +170,7 @@ def _rest_of_field(stream: IO[bytes], line_end: bytes, quote: bytes) -> bytes:
 
 def count_byte(data: bytes, character: str) -> int:
     """Like `bytes.count`, but several times faster and without the interpreter lock."""
-    values, step = np.frombuffer(data, np.uint8), 1 << 18
+    values, step = np.frombuffer(data, np.uint8), 1 << 19
     return sum(int(np.count_nonzero(values[at : at + step] == ord(character))) for at in range(0, len(data), step))
 
 

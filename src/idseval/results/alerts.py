@@ -15,6 +15,7 @@ from idseval.results.measures import measure, number, outcomes
 from idseval.results.model import Measure, Outcomes
 from idseval.statistics.groups import share_bounds
 from idseval.statistics.intervals import LEVEL, Interval
+from idseval.statistics.sampler import effective_units
 from idseval.tally.alerts import AlertTally
 
 
@@ -45,8 +46,8 @@ def describe_alerts(tally: AlertTally, evidence: Evidence) -> Alerts:
 
 def _precision(alerts: pl.DataFrame, on_attacks: int, on_benign: int) -> Measure:
     """Alerts on one flow are right or wrong together, so the interval rests on the effective number of flows."""
-    sizes = alerts.filter(pl.col("attack").is_not_null())["unit"].unique_counts().to_numpy().astype(np.float64)
-    scale = sizes.sum() / (sizes @ sizes) if len(sizes) else 1.0
+    units = alerts["unit"].filter(alerts["attack"].is_not_null()).to_numpy()
+    scale = effective_units(np.unique(units, return_counts=True)[1]) / len(units) if len(units) else 1.0
     precision = METRICS["precision"]
     bounds = share_bounds(precision, Counts(0, on_benign * scale, 0, on_attacks * scale))
     interval = Interval.around(precision(Counts(0, on_benign, 0, on_attacks)), bounds, "wilson, design effect")
