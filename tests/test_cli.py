@@ -48,6 +48,34 @@ def test_bad_input_exits_with_2(cli, arguments, message):
     assert message in ran.err
 
 
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        "actual,dos,normal,All\nnormal,2,90,92\ndos,7,1,8\nAll,9,91,100\n",
+        "Table 3;;\n;Predicted normal;Predicted DoS\nActual normal;90;2\nActual DoS;1;7\nTotal;91;9\n",
+        "predicted\\actual,normal,dos\nnormal,90,1\ndos,2,7\n",
+        ",true_normal,true_dos\npred_normal,90,1\npred_dos,2,7\n",
+        '"normal" "dos"\n"normal" 90 2\n"dos" 1 7\n'.replace(" ", ","),
+        ",0,1\n0,90,2\n1,1,7\n",
+    ],
+)
+def test_matrices_as_papers_and_tools_write_them(cli, write, matrix):
+    found = cli("counts", f"A={write(matrix)}", "--json", "-").json["detectors"]["A"]
+    assert found["counts"] == {"tn": 90, "fp": 2, "fn": 1, "tp": 7}
+
+
+@pytest.mark.parametrize(
+    ("matrix", "message"),
+    [
+        (",normal,dos,recall\nnormal,90,2,0.98\ndos,1,7,0.88\n", "no row for 'recall'"),
+        (",normal,dos\nnormal,0.98,0.02\ndos,0.12,0.88\n", "rates, not counts"),
+        ("90,2\n1,7\n", "not a labelled matrix"),
+    ],
+)
+def test_a_table_that_is_no_matrix_of_counts(cli, write, matrix, message):
+    assert message in cli("counts", f"A={write(matrix)}").err
+
+
 def test_labels_stay_text_in_the_terminal(cli, write):
     ran = cli("evaluate", write("y_true,y_pred\nnormal,0\n[bold]x[/red],1\n\x1b[2Jy\u202e,0\n"))
     assert "[bold]x[/red]" in ran.out

@@ -103,6 +103,7 @@ def test_what_labels_mean(truth, predicted, options, expected):
         ([0, 1], [-1, 1], {}, "--benign p=LABEL"),
         ([0, 1], [-1, 1], {"benign": 1}, "--benign p=LABEL"),
         ([0, 1, 2], [0, 1, 1], {}, "--benign"),
+        (["cat", "dog"], ["feline", "canine"], {}, "share no label"),
         ([0, 1, 1], [0, 1, 57], {}, "row .* 2.*--score"),
         (["cat", "dog"], ["cat", "dog"], {"cost": "fp=1,fn=1"}, "--benign"),
         (["normal", "neptune", "mscan"], [0, 1, 1], {"classes": {"neptune": "dos"}}, "no class for 'mscan'"),

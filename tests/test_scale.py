@@ -71,7 +71,7 @@ def test_any_split_in_any_order_spilled_or_not(tmp_path_factory, seed, cuts, dec
 
 
 def test_ties_are_folded_and_joins_spill(tmp_path, monkeypatch):
-    frame = synthetic(30_000, decimals=2)
+    frame = synthetic(30_000, decimals=1)
     frame.select("id", "b").sample(fraction=1, shuffle=True, seed=1).write_csv(tmp_path / "b.csv")
     frame.select("p").write_parquet(tmp_path / "p.parquet")
     elsewhere = {"score": {"a": "a", "b": f"{tmp_path / 'b.csv'}:b"}, "pred": {"p": tmp_path / "p.parquet"}}

@@ -171,6 +171,12 @@ def _plain(truth: Vocabulary, predicted: Mapping[str, Vocabulary], meaning: Mean
         both = true | column.keys
         if _numbers(true) != _numbers(column.keys) or any(map(is_benign_word, column.keys)):
             raise unclear(in_order(true), f"matching them with the labels of {quote(name)}")
+        if min(len(true), len(column.keys)) > 1 and not true & column.keys and not lenient:
+            raise InputError(
+                f"{quote(name)} predicts {listing(in_order(column.keys), 4)}, but the truth holds "
+                f"{listing(in_order(true), 4)}: they share no label. Map one to the other with --classes FILE, "
+                "or name the benign ones with --benign."
+            )
         if true <= _FLAGS and not lenient:
             odd = in_order(column.keys - _FLAGS or {key for other in predicted.values() for key in other.keys} - _FLAGS)
             where = next(other.place[odd[0]] for other in predicted.values() if odd[0] in other.place)

@@ -113,12 +113,10 @@ class Settler:
             drop("zero weight", (columns[WEIGHT] == 0) & ~dropped)
         for name in sorted(columns, key=lambda name: kind_of(name) in (PRED, SCORE, CLASS_SCORE)):
             values, kind = columns[name], kind_of(name)
-            if (
-                kind == fields.INCIDENT
-                or not (gap := np.isnan(values) if values.dtype.kind == "f" else values < 0).any()
-            ):
+            is_float, lowest = values.dtype.kind == "f", values.min(initial=0)
+            if kind == fields.INCIDENT or not (np.isnan(lowest) if is_float else lowest < 0):
                 continue
-            gap &= ~dropped
+            gap = (np.isnan(values) if is_float else values < 0) & ~dropped
             if kind == PRICE:  # a row needs only the price of the error that can happen to it
                 assert self.is_attack is not None
                 gap &= flags_of(truth, self.is_attack) == (name == role(PRICE, "fn"))

@@ -11,8 +11,9 @@ import numpy as np
 
 from idseval import limits
 from idseval.align.columns import meaning_of
+from idseval.align.labels import named_key
 from idseval.align.vocabulary import Meaning
-from idseval.api.confusion import Confusion, from_pairs
+from idseval.api.confusion import Confusion, checked_counts, from_pairs
 from idseval.api.delivery import Delivery
 from idseval.api.options import (
     Judging,
@@ -140,20 +141,26 @@ def _confusion(name: str, source: Any, meaning: Meaning) -> Confusion:
         ]:
             raise InputError(f"{name}: {listing(bad)} is not a count. Give tp, fp, fn and tn as numbers of 0 or more.")
         return Confusion.from_counts(**cells)
-    if is_pandas(source):
-        return from_pairs(source.to_numpy(np.float64), list(source.index), list(source.columns), meaning)
-    from idseval.read.matrices import read_matrix
+    return _from_table(name, source, meaning)
 
-    table = read_matrix(source)
-    if (
-        (table.values % 1).any()
-        and table.values.max() <= 100
-        and np.allclose(table.values.sum(axis=1), table.values[0].sum(), rtol=0.02)
-    ):
+
+def _from_table(name: str, source: Any, meaning: Meaning) -> Confusion:
+    from idseval.read.matrices import LabelledMatrix, read_matrix
+
+    if is_pandas(source):
+        table = LabelledMatrix.of(list(source.index), list(source.columns), checked_counts(source.to_numpy(np.float64)))
+    else:
+        table = read_matrix(source)
+    values, actual = table.values, set(map(named_key, table.rows))
+    others = [label for label in table.columns if named_key(label) not in actual]
+    if others and len(table.columns) > 2:
         raise InputError(
-            f"{source} holds rates, not counts, so sizes are unknown. Multiply each row by its class's size."
+            f"the matrix of {name} has a column but no row for {listing(others)}. "
+            "Remove a column that is no class, and give a class with no flows a row of zeros."
         )
-    return from_pairs(table.values, table.rows, table.columns, meaning)
+    if (values % 1).any() and values.max() <= 100 and np.allclose(values.sum(axis=1), values[0].sum(), rtol=0.02):
+        raise InputError(f"the matrix of {name} holds rates, not counts. Multiply each row by its class's size.")
+    return from_pairs(values, table.rows, table.columns, meaning)
 
 
 def _evidence(name: str, found: Confusion, terms: Terms) -> Evidence:

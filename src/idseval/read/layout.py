@@ -140,7 +140,9 @@ def _full_header(header: Row, width: int, sample: list[Row]) -> Row:
     if all(not row[-1].strip() for row in sample):
         return [*header, ""]  # rows end with a separator
     # R leaves its row names without a heading. Any other row that is too wide is reported as such.
-    return ["", *header] if len({row[0] for row in sample}) == len(sample) > 2 and _counts(sample) else header
+    row_names = [row[0] for row in sample]
+    is_numbered = len(set(row_names)) == len(sample) > 2 and _counts(sample)
+    return ["", *header] if is_numbered or set(row_names) == set(header) else header
 
 
 def _counts(sample: list[Row]) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,9 @@ from idseval.read.series import parse_numbers
 from idseval.read.table import open_table
 from idseval.typedefs import Array
 
-_PREDICTED_FIRST = re.compile(r"(?i)\s*pred")
+_PREDICTED_FIRST = re.compile(r"(?i)\s*pred(?:icted|iction)?(?![a-z])")
+_SIDE = re.compile(r"(?i)^(?:actual|true|pred|predicted)[ _:]+")
+_MARGIN = re.compile(rf"(?i)all|support|{words.TOTALS}")
 _CLASS_HEADINGS = {"class", "category", "type", "group", "family", "attackcat", "attacktype", "attackclass"}
 
 
@@ -25,6 +28,13 @@ class LabelledMatrix:
     rows: list[str]
     columns: list[str]
     values: Array
+
+    @classmethod
+    def of(cls, rows: Sequence[object], columns: Sequence[object], values: Array) -> "LabelledMatrix":
+        """Without its margins of totals, and without `actual` or `predicted` before each label."""
+        labels = [[_SIDE.sub("", str(label)) for label in side] for side in (rows, columns)]
+        down, across = ([at for at, label in enumerate(side) if not _MARGIN.fullmatch(label)] for side in labels)
+        return cls([labels[0][at] for at in down], [labels[1][at] for at in across], values[np.ix_(down, across)])
 
 
 def _cells(path: str | os.PathLike[str]) -> tuple[str, list[list[str]]]:
@@ -40,7 +50,7 @@ def _cells(path: str | os.PathLike[str]) -> tuple[str, list[list[str]]]:
 def read_matrix(path: str | os.PathLike[str]) -> LabelledMatrix:
     """A table with predicted labels in its first row and actual labels in its first column."""
     name, (header, *rows) = _cells(path)
-    kept = [at for at, label in enumerate(header) if at and label and not words.no_flow_reason(label, "")]
+    kept = [at for at, label in enumerate(header) if at and label and not _MARGIN.fullmatch(label)]
     if not rows or not kept or all(words.NUMBER.fullmatch(cell) for cell in header):
         raise InputError(
             f"{name} is not a labelled matrix. Its first row names the predicted classes after one corner "
@@ -58,9 +68,10 @@ def read_matrix(path: str | os.PathLike[str]) -> LabelledMatrix:
         raise InputError(f"{place(bad[0])}: {quote(cells[int(bad[0])])} is not a number of 0 or more.")
     sides = [row[0] for row in rows], [header[at] for at in kept]
     values = values.reshape(len(rows), len(kept))
-    if _PREDICTED_FIRST.match(header[0]) and re.search(r"(?i)[\\/].*(actual|true)", header[0]):
-        return LabelledMatrix(sides[1], sides[0], values.T)
-    return LabelledMatrix(*sides, values)
+    says_transposed = _PREDICTED_FIRST.match(header[0]) and re.search(r"(?i)[\\/].*(actual|true)", header[0])
+    if says_transposed or all(map(_PREDICTED_FIRST.match, sides[0])):
+        return LabelledMatrix.of(sides[1], sides[0], values.T)
+    return LabelledMatrix.of(*sides, values)
 
 
 def read_class_map(path: str | os.PathLike[str]) -> list[tuple[str, str]]:

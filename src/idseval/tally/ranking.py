@@ -22,7 +22,8 @@ from idseval.typedefs import Array
 Examine = Callable[[Ranked, Frame], tuple[Any, Influence | None]]
 
 _LAYOUT = "layout"
-_LEAST_STRETCH_ROWS = 1 << 19
+_LEAST_STRETCH_ROWS = 1 << 20
+_LONG_TIE = 32
 
 
 @dataclass(frozen=True)
@@ -146,9 +147,8 @@ def _sort_batch(batch: Pieces, subject: Subject, division: Division) -> tuple[Pi
 
 
 def _starts_if_tied(run: Run) -> Array | None:
-    if len(run) < 1_000 or np.count_nonzero(run.scores[1:] == run.scores[:-1]) < len(run) // 20:
-        return None
-    return run.starts()
+    marks = run.scores[::_LONG_TIE]
+    return run.starts() if np.count_nonzero(marks[1:] == marks[:-1]) > len(marks) // 20 + 2 else None
 
 
 def _examine_stretches(
