@@ -168,3 +168,9 @@ def test_matching_agrees_with_trying_every_pair(write, memory):
     flagged = fits[fits.sum(axis=1) == 1].any(axis=0)
     assert cells(found)[:2] == [(flagged & attack).sum(), (flagged & ~attack).sum()]
     assert found["alerts"]["ambiguous"] == (fits.sum(axis=1) > 1).sum()
+
+
+def test_without_prices_logs_are_judged_by_what_they_alert_on(data):
+    logs = {name: data / f"lab/{name}/eve.json" for name in "AB"}
+    report = idseval.evaluate(data / "lab/truth.csv", alerts=logs)
+    assert report.verdict.startswith("B has the better F1")

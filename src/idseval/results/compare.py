@@ -53,7 +53,10 @@ def _comparison(
     found: dict[str, Measure],
     terms: Terms,
 ) -> Comparison:
-    basis = next((name for name in _BASES if name in found and found[name].value is not None), None)
+    # A log's few severities make a poor ranking; what counts is what it alerts on.
+    has_log = evidence[a].alerts is not None or evidence[b].alerts is not None
+    bases = sorted(_BASES, key=lambda name: has_log and name == "roc_auc")
+    basis = next((name for name in bases if name in found and found[name].value is not None), None)
     better = None
     if basis is not None and (value := found[basis].value) and (description := describe(basis)):
         better = a if (value > 0) == description.higher_is_better else b

@@ -1,5 +1,6 @@
 """The verdict: a few plain sentences that say who is better, and how sure that is."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from idseval.metrics.catalogue import describe
@@ -38,7 +39,8 @@ def _ranking(detectors: Detectors, comparisons: list[Comparison]) -> tuple[str, 
     if not (bases := list(dict.fromkeys(own.basis for own in comparisons if own.basis))):
         return None
     having = {basis: [name for name, own in detectors.items() if _value(own, basis) is not None] for basis in bases}
-    basis = "cost_per_flow" if "cost_per_flow" in bases else max(bases, key=lambda basis: len(having[basis]))
+    uses = Counter(own.basis for own in comparisons)
+    basis = max(bases, key=lambda basis: (basis == "cost_per_flow", len(having[basis]), uses[basis]))
     sign = -1 if (description := describe(basis)) and description.higher_is_better else 1
     return basis, sorted(having[basis], key=lambda name: sign * (_value(detectors[name], basis) or 0))
 
