@@ -174,3 +174,8 @@ def test_without_prices_logs_are_judged_by_what_they_alert_on(data):
     logs = {name: data / f"lab/{name}/eve.json" for name in "AB"}
     report = idseval.evaluate(data / "lab/truth.csv", alerts=logs)
     assert report.verdict.startswith("B has the better F1")
+
+
+def test_two_runs_under_one_name_are_noticed(data):
+    report = idseval.evaluate(data / "lab/truth.csv", alerts=str(data / "lab/*/eve.json"))
+    assert "overlapping_logs" in [finding.code for finding in report.result.findings]

@@ -88,7 +88,7 @@ def test_a_late_odd_number_is_treated_like_an_early_one(write, monkeypatch, earl
     from idseval.read import table
     from idseval.read.chunk import Portion
 
-    monkeypatch.setattr(table, "Portion", lambda: Portion(1 << 14))
+    monkeypatch.setattr(table, "Portion", lambda **_: Portion(1 << 14))
     rows = [f"{early};normal\n"] * 20_000
 
     def outcome(lines):

@@ -56,6 +56,7 @@ def test_bad_input_exits_with_2(cli, arguments, message):
         "predicted\\actual,normal,dos\nnormal,90,1\ndos,2,7\n",
         ",true_normal,true_dos\npred_normal,90,1\npred_dos,2,7\n",
         '"normal" "dos"\n"normal" 90 2\n"dos" 1 7\n'.replace(" ", ","),
+        "y_pred,0,1,All\n0,90,1,91\n1,2,7,9\nAll,92,8,100\n",
         ",0,1\n0,90,2\n1,1,7\n",
     ],
 )
@@ -69,6 +70,7 @@ def test_matrices_as_papers_and_tools_write_them(cli, write, matrix):
     [
         (",normal,dos,recall\nnormal,90,2,0.98\ndos,1,7,0.88\n", "no row for 'recall'"),
         (",normal,dos\nnormal,0.98,0.02\ndos,0.12,0.88\n", "rates, not counts"),
+        ("Predicted,0,1\n0,90,2\n1,1,7\n", "could head the rows or the columns"),
         ("90,2\n1,7\n", "not a labelled matrix"),
     ],
 )

@@ -162,6 +162,11 @@ def test_a_wrong_class_is_still_a_detection():
     assert cm.cost("kdd99") == 1
 
 
+def test_a_labelled_frame_keeps_its_own_order():
+    table = pd.DataFrame([[7, 1], [2, 90]], ["attack", "normal"], ["attack", "normal"])
+    assert [idseval.Confusion.from_matrix(table, labels).fp for labels in ((), ["normal", "attack"])] == [2, 2]
+
+
 def test_one_label_in_four_spellings():
     spellings = [f"Web Attack {dash} XSS" for dash in ("\u2013", "-", "\x96", "\ufffd")]
     assert confusion([*spellings, "BENIGN"], [*spellings[::-1], "BENIGN"]).matrix.tolist() == [[1, 0], [0, 4]]

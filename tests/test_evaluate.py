@@ -52,6 +52,8 @@ def test_any_frame(frame):
 def test_columns_in_memory_as_detectors():
     assert cells(evaluate(FLOWS, score=np.array(FLOWS["s"]))) == (2, 1, 1, 2)
     frame = pd.DataFrame(FLOWS)
+    assert cells(evaluate(frame.set_axis(range(5), axis=1), truth=0, score=1)) == (2, 1, 1, 2)
+    assert list(evaluate(frame, score=[frame["s"], frame["s"].rename("t")]).result.detectors) == ["s", "t"]
     with pytest.raises(InputError, match="different orders"):
         evaluate(frame, score={"m": frame["s"].iloc[::-1]})
 
@@ -103,6 +105,8 @@ def test_what_labels_mean(truth, predicted, options, expected):
         ([0, 1], [-1, 1], {}, "--benign p=LABEL"),
         ([0, 1], [-1, 1], {"benign": 1}, "--benign p=LABEL"),
         ([0, 1, 2], [0, 1, 1], {}, "--benign"),
+        (["attack", "normal"], ["Attack", "Benigno"], {}, "--benign"),
+        ([0, 1], [0, 1], {"require": "fpr<=5"}, "cannot fail"),
         (["cat", "dog"], ["feline", "canine"], {}, "share no label"),
         ([0, 1, 1], [0, 1, 57], {}, "row .* 2.*--score"),
         (["cat", "dog"], ["cat", "dog"], {"cost": "fp=1,fn=1"}, "--benign"),

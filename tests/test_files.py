@@ -221,6 +221,7 @@ def test_join_by_id(write, scores):
     [
         ("id,s\n3,0.2\n1,0.1\n2,0.9\n", None, "different orders.*--id"),
         ("s\n0\n0.1\n0.9\n0.2\n", None, "mistaken for a value or a header"),
+        (",s\n2,0.2\n0,0.1\n1,0.9\n", None, "index of .* is shuffled"),
         ("s\n0.1\n0.9\n", None, "3 rows, but .* has 2"),
         ("id,s\n1,0.1\n2,0.9\n2,0.2\n", "id", r"repeats 1 id \(such as 2\)"),
         ("id,s\n1,0.1\n", "id", r"lacks 2 ids \(such as 2, 3\).*--missing"),
@@ -245,6 +246,18 @@ def test_an_output_never_overwrites_an_input_and_is_whole_or_absent(write, tmp_p
         judge(write(with_line("dos,1,high"), "bad.csv"), json=kept)
     assert (path.read_text(), json.loads(kept.read_text())) == (CLEAN, {})
     assert sorted(own.name for own in tmp_path.iterdir()) == ["bad.csv", "data.csv", "kept.json", "link.json"]
+
+
+def test_a_column_with_no_readable_score_is_refused_under_any_policy(write):
+    with pytest.raises(InputError, match=r"'15%'.*no row has a plain number"):
+        evaluate(write("y_true,y_score\n0,15%\n1,90%\n"), missing="unflagged")
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_a_headerless_data_set_saved_again_by_pandas(write, index):
+    rows = pd.DataFrame([[0, "tcp", "http", "SF", *[1] * 37, label, 21] for label in ("normal", "neptune")])
+    result = evaluate(write(rows.to_csv(index=index)), pred=np.array([0, 1])).result
+    assert (result.settings.preset, result.rows.evaluated) == ("NSL-KDD", 2)
 
 
 def test_too_many_slices_are_refused():

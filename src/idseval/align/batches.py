@@ -79,8 +79,12 @@ def align(plan: Plan, engine: Engine) -> Aligned:
         account.add(own_account)
         faults.add(own_faults)
     passed_over = faults.check([table.source.table.name for table in (main, *by_id)], plan.missing)
-    if plan.missing == "error" and account.gaps:
-        raise _gap_error(account, tables, codes)
+    # No policy makes a result of a column in which nothing can be read.
+    blank = [
+        name for name in account.gaps if kind_of(name) == "score" and account.evaluated and name not in account.ranges
+    ]
+    if blank or (plan.missing == "error" and account.gaps):
+        raise _gap_error(blank or list(account.gaps), account, tables, codes)
     if not account.evaluated:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in account.left_out.items())
         raise InputError(f"no row of {main.source.table.name} is left to evaluate: {reasons}.")
@@ -136,8 +140,10 @@ def _settler(plan: Plan, scheme: Scheme) -> Settler:
     return Settler(plan.missing, is_attack, unflagged, decisions, plan.row_prices)
 
 
-def _gap_error(account: Account, tables: list[Scanned], codes: dict[str, dict[Any, int]]) -> InputError:
-    name, table = next((name, table) for name in account.gaps for table in tables if name in table.source.fields)
+def _gap_error(
+    roles: list[str], account: Account, tables: list[Scanned], codes: dict[str, dict[Any, int]]
+) -> InputError:
+    name, table = next((name, table) for name in roles for table in tables if name in table.source.fields)
     if name in table.survey.labels:
         seen = table.survey.labels[name]
         value = next(raw for raw in seen if codes[name][raw] == MISSING)
@@ -148,8 +154,10 @@ def _gap_error(account: Account, tables: list[Scanned], codes: dict[str, dict[An
     expected = "a label" if name in table.survey.labels else "a finite number"
     what = "the value is missing" if value in (None, "") else f"{quote(value)} cannot be read as {expected}"
     way_out = "leave such rows out with --missing drop"
-    if name == TRUTH:
-        way_out += ", or, if the value stands for benign flows, say so with --benign"
-    elif kind_of(name) in (PRED, "score", CLASS_SCORE):
+    if kind_of(name) in (PRED, "score", CLASS_SCORE):
         way_out += ", or count them as not flagged with --missing unflagged"
+    if name in table.survey.labels:
+        way_out += ", or, if the value stands for benign flows, say so with --benign"
+    elif kind_of(name) == "score" and name not in account.ranges:
+        way_out = "name another column: no row has a plain number, such as 0.154, here"
     return InputError(f"{place}: {what} ({plural(account.gaps[name], 'row')} in all). Correct it, or {way_out}.")

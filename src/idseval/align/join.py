@@ -10,7 +10,7 @@ import polars as pl
 from idseval.align.fields import ID, Missing
 from idseval.align.recode import Recoder
 from idseval.align.scheme import MISSING
-from idseval.align.survey import Scanned
+from idseval.align.survey import Scanned, row_number_checksums
 from idseval.engine.base import Job, Pieces
 from idseval.errors import InputError, listing, plural, quote
 
@@ -28,8 +28,13 @@ def check_same_order(main: Scanned, other: Scanned) -> None:
             f"are not rows), so they cannot be paired by position. Join them with --id COLUMN.{near}"
         )
     for name, (values, order) in other.survey.checksums.items():
-        our_values, our_order = main.survey.checksums[name]
+        our_values, our_order = main.survey.checksums.get(name) or row_number_checksums(main.survey.rows)
         if values == our_values and order != our_order:
+            if name not in main.survey.checksums:
+                raise InputError(
+                    f"the index of {theirs} is shuffled, and {ours} has none to join it by. Sort it by its index "
+                    "or, if the rows are already in the same order, save it with index=False."
+                )
             raise InputError(
                 f"column {quote(other.source.fields[name].column)} holds the same values in {ours} and in "
                 f"{theirs}, in different orders, so their rows do not pair up. Join them with --id COLUMN."

@@ -63,6 +63,10 @@ def resolve(
         if own is None:
             own = _own_benign_keys(name, column, truth, meaning)
         attacks, true_attacks = column.keys - own, truth.keys - benign
+        # Beside `attack`, and with no benign word, a name that the truth lacks is likely the benign one.
+        strangers = [key for key in attacks - truth.keys if not is_any_attack(key)]
+        if strangers and not own & column.keys and any(map(is_any_attack, attacks)):
+            raise unclear(in_order(attacks), f"judging {quote(name)}")
         if _names_attacks(attacks, true_attacks, meaning):
             if attacks & true_attacks or not attacks or not true_attacks or meaning.classes or _numbers(shared):
                 benign |= own & column.keys

@@ -14,6 +14,7 @@ from idseval.align.fields import BY, TRUTH, Field, Source, kind_of
 from idseval.align.labels import clean
 from idseval.align.vocabulary import Seen, not_a_label, too_many_labels
 from idseval.engine.base import Engine, Pieces, Stored
+from idseval.engine.threads import blocks
 from idseval.errors import InputError, quote
 from idseval.read import words
 from idseval.read.arrays import Coded, code_type
@@ -128,8 +129,7 @@ def _scan_shard(
             used = np.bincount(coded.codes, minlength=len(coded.values)).tolist()
             survey.groups[name] = dict.fromkeys(value for value, rows in zip(coded.values, used, strict=True) if rows)
         elif use.use == "witness":
-            hashes = parse_ids(cells).hash().to_numpy()
-            survey.checksums[name] = int(hashes.sum()), int(hashes @ np.arange(len(hashes), dtype=np.uint64))
+            survey.checksums[name] = _checksums(cells)
         elif use.use == "id":
             pieces[name] = ids = parse_ids(cells)
             survey.text_ids = ids.dtype == pl.String
@@ -142,6 +142,20 @@ def _scan_shard(
             survey.gaps[name] = chunk.place(row, use.column), cells[row]
     more, note = look(chunk) if look else ({}, None)
     return pieces | more, (survey, note)
+
+
+def _checksums(cells: pl.Series) -> tuple[int, int]:
+    hashes = parse_ids(cells).hash().to_numpy()
+    return int(hashes.sum()), int(hashes @ np.arange(len(hashes), dtype=np.uint64))
+
+
+def row_number_checksums(rows: int) -> tuple[int, int]:
+    """The checksums of the index that pandas gives a table of so many rows."""
+    survey = Survey()
+    for block in blocks(slice(0, rows), Portion().rows):
+        numbers = pl.int_range(block.start, block.stop, eager=True)
+        survey.add(Survey(len(numbers), checksums={words.INDEX: _checksums(numbers)}))
+    return survey.checksums[words.INDEX]
 
 
 def labelled_rows(chunk: Chunk, truth: Field) -> tuple[Chunk, Coded, Survey]:

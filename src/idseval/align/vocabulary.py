@@ -19,7 +19,7 @@ from idseval.align.labels import (
 from idseval.errors import InputError, listing, quote
 from idseval.typedefs import Label
 
-SCORES_HINT = "If the column holds scores, pass it with --score."
+SCORES_HINT = "If the column holds scores, pass it with --score (in Python, as score= or to idseval.curve)."
 
 
 class Seen(NamedTuple):

@@ -146,6 +146,14 @@ def _remarks(name: str, log: Log) -> Iterator[Finding]:
         yield Finding(
             "assumed_utc", f"{name}'s log states no time zone, and was read as UTC. Set one with --timezone.", name
         )
+    spans = log.alerts.drop_nulls("time").group_by("file").agg(first=pl.min("time"), last=pl.max("time")).sort("first")
+    if (spans["first"] < spans["last"].shift()).any():
+        yield Finding(
+            "overlapping_logs",
+            f"The files of {name}'s log overlap in time, and count as one detector. If they are separate runs, "
+            "give each its own --alerts NAME=LOG.",
+            name,
+        )
     if (repeats := diagnose.repeated_alerts(log)) and repeats >= _SHARE_OF_A_SECOND_RUN * len(log.alerts):
         yield Finding(
             "repeated_run",

@@ -16,7 +16,7 @@ from idseval.errors import InputError, quote
 from idseval.metrics.binary import METRICS, Counts, f_beta, find_metric
 from idseval.metrics.cost import Prices
 from idseval.metrics.multiclass import AVERAGES, OVERALL, average, one_against_rest
-from idseval.read.arrays import Coded, as_labels, as_weights, check_aligned, encode
+from idseval.read.arrays import Coded, as_labels, as_weights, check_aligned, encode, is_pandas
 from idseval.statistics.classes import class_prior, draw_classes
 from idseval.statistics.groups import share_bounds
 from idseval.statistics.intervals import LEVEL, Interval, check_resamples, percentiles
@@ -50,10 +50,12 @@ class Confusion:
 
     @classmethod
     def from_matrix(
-        cls, matrix: Any, labels: Sequence[Any], *, benign: Any = None, positive: Any = None
+        cls, matrix: Any, labels: Sequence[Any] = (), *, benign: Any = None, positive: Any = None
     ) -> "Confusion":
-        """From a square table of counts whose rows are actual."""
+        """From a square table of counts whose rows are actual. A labelled pandas frame brings its own labels."""
         counts = checked_counts(matrix)
+        if is_pandas(matrix) and (not len(labels) or set(labels) == set(matrix.index)):
+            return from_pairs(counts, list(matrix.index), list(matrix.columns), meaning_of(benign, positive))
         if counts.shape != (len(labels), len(labels)):
             raise InputError(f"a matrix of shape {counts.shape} does not fit {len(labels)} labels.")
         return from_pairs(counts, labels, labels, meaning_of(benign, positive))

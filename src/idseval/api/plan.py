@@ -44,8 +44,12 @@ def _names_a_file(text: str) -> bool:
 def named_sources(given: Any, table: Table | None) -> list[tuple[str | None, Any]]:
     """Pairs of a name, if there is one, and a source."""
     if isinstance(given, Mapping):
-        return [(str(name), source) for name, source in given.items()]
-    several = isinstance(given, list | tuple) and all(map(is_path, given))
+        return [(str(name), str(source) if type(source) is int else source) for name, source in given.items()]
+    if type(given) is int:  # a pandas column's name
+        return [(None, str(given))]
+    several = isinstance(given, list | tuple) and all(
+        is_path(own) or (hasattr(own, "dtype") and own.shape) for own in given
+    )
     # Two columns' names, or two rows' predicted labels? Only the first can be as short as this.
     is_list = several and len(given) <= limits.DETECTORS
     sources = list(given) if is_list else [] if given is None else [given]
@@ -243,10 +247,12 @@ class Planner:
         """The tables with their fields, the truth's first. Others are joined by id or checked for order."""
         id_column = None if self.id_column is None else self.main.find(self.id_column)
         for table in [table for table in self._fields if table is not self.main]:
-            if self.id_column is not None and id_column and len(table.columns) > 1:
+            if self.id_column is not None and id_column and len(set(table.columns) - {words.INDEX}) > 1:
                 self.use(ID, Field(id_column, "id"), title="id")
                 self.use(ID, Field(table.find(self.id_column), "id"), table)
                 continue
+            if table.paths and table.get(words.INDEX) and not self.main.get(words.INDEX):
+                self.use(role("witness", words.INDEX), Field(words.INDEX, "witness"), table)
             for name in self.main.among(_WITNESSES):
                 if (theirs := table.get(name)) and theirs not in (use.column for use in self._fields[table].values()):
                     self.use(role("witness", name), Field(name, "witness"))

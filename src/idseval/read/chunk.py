@@ -76,8 +76,9 @@ class Reader(Protocol):
 def tidy_names(names: Sequence[object]) -> list[str]:
     """Trim column names, name the unnamed, and number those that stand twice."""
     tidy = [str(name).strip(" \t\ufeff\u00a0\"'") for name in names]
-    if tidy and tidy[0] in ("", "Unnamed: 0", "__index_level_0__"):
+    if tidy and tidy[0] in ("", "Unnamed: 0"):
         tidy[0] = words.INDEX
+    tidy = [words.INDEX if name == "__index_level_0__" else name for name in tidy]
     tidy = [name or f"(column {number})" for number, name in enumerate(tidy, 1)]
     counts, seen = Counter(tidy), Counter[str]()
     for index, name in enumerate(tidy):

@@ -144,7 +144,7 @@ def _columns_of(data: Any) -> tuple[list[Any], list[Column]]:
         return list(data.dtype.names), [data[name] for name in data.dtype.names]
     if isinstance(data, np.ndarray) and data.ndim == 2:
         return list(range(1, data.shape[1] + 1)), list(data.T)
-    return ["1"], [data]
+    return [getattr(data, "name", None) or "1"], [data]
 
 
 def read_npy(file: File) -> ColumnsReader | LazyReader | DaskReader:

@@ -22,7 +22,7 @@ def _record(name: str, line: int, text: str) -> dict[str, Any]:
     if not isinstance(record, dict):
         raise InputError(
             f"{name}, line {line} is not a whole JSON object: {quote(text)}. "
-            "Give JSON Lines, one object a line; if the file is truncated, copy it again."
+            "Give JSON Lines, one object a line (pandas' lines=True), not an array; if it is truncated, copy it again."
         )
     return record
 

@@ -125,6 +125,9 @@ def _delimited(name: str, all_lines: list[str], expected: Collection[str]) -> La
     sample = [row for row in rows[first:] if len(row) == width]
     if header is not None:
         columns = tidy_names(_full_header(rows[header], width, sample))
+        if _numbers_columns(rows[header]):
+            skip = int(columns[0] == words.INDEX)
+            columns[skip:] = presets.headerless_columns([row[skip:] for row in sample]) or columns[skip:]
     else:
         columns = presets.headerless_columns(sample) or [str(number + 1) for number in range(width)]
     start = numbered[first][0] if header is None else numbered[header][0] + 1
@@ -132,6 +135,12 @@ def _delimited(name: str, all_lines: list[str], expected: Collection[str]) -> La
     if separator == " ":
         return Layout(columns, "\t", start, sample, header_line, gaps=r"[ \t]+")
     return Layout(columns, separator, start, sample, header_line)
+
+
+def _numbers_columns(row: Row) -> bool:
+    """Whether these are pandas' headings for unnamed columns. Without an index, a short run could be data."""
+    numbers = [str(number) for number in range(len(row))]
+    return (len(row) > 1 and row == ["", *numbers[:-1]]) or (len(row) > 4 and row == numbers)
 
 
 def _full_header(header: Row, width: int, sample: list[Row]) -> Row:
@@ -163,7 +172,7 @@ def _find_header(
                 return index, index + 1
         elif index in comments or len(row) not in (width, width - 1):
             continue
-        elif width > 1 and row == ["", *map(str, range(width - 1))]:  # pandas' names for unnamed columns
+        elif len(row) == width and _numbers_columns(row):
             return index, index + 1
         elif len(row) == width and _is_data(row, rows[index + 1 :]):
             first = index

@@ -15,7 +15,7 @@ from idseval.read.series import parse_numbers
 from idseval.read.table import open_table
 from idseval.typedefs import Array
 
-_PREDICTED_FIRST = re.compile(r"(?i)\s*pred(?:icted|iction)?(?![a-z])")
+_PREDICTED_FIRST = re.compile(r"(?i)\s*(?:y_?)?pred(?:icted|iction)?(?![a-z])")
 _SIDE = re.compile(r"(?i)^(?:actual|true|pred|predicted)[ _:]+")
 _MARGIN = re.compile(rf"(?i)all|support|{words.TOTALS}")
 _CLASS_HEADINGS = {"class", "category", "type", "group", "family", "attackcat", "attacktype", "attackclass"}
@@ -68,8 +68,14 @@ def read_matrix(path: str | os.PathLike[str]) -> LabelledMatrix:
         raise InputError(f"{place(bad[0])}: {quote(cells[int(bad[0])])} is not a number of 0 or more.")
     sides = [row[0] for row in rows], [header[at] for at in kept]
     values = values.reshape(len(rows), len(kept))
-    says_transposed = _PREDICTED_FIRST.match(header[0]) and re.search(r"(?i)[\\/].*(actual|true)", header[0])
-    if says_transposed or all(map(_PREDICTED_FIRST.match, sides[0])):
+    corner = header[0]
+    names_predictions = bool(_PREDICTED_FIRST.match(corner))
+    if names_predictions and not re.search(r"(?i)actual|true|y_?pred", corner):
+        raise InputError(
+            f"{name}: the corner {quote(corner)} could head the rows or the columns. Write actual\\predicted there "
+            "if the rows are the actual classes, else predicted\\actual."
+        )
+    if names_predictions or all(map(_PREDICTED_FIRST.match, sides[0])):
         return LabelledMatrix.of(sides[1], sides[0], values.T)
     return LabelledMatrix.of(*sides, values)
 

@@ -77,6 +77,7 @@ def _renamed(shard: Shard, names: list[str]) -> Chunk:
 
 
 def _matches(name: str, columns: Sequence[str]) -> list[str]:
+    name = str(name)  # pandas' columns may be integers
     if name.strip() in columns:
         return [name.strip()]
     return [column for column in columns if words.squeeze(column) == words.squeeze(name)]
@@ -90,7 +91,7 @@ def _find(name: str, reader: Reader) -> str:
     if len(matches) > 1:
         raise InputError(f"{reader.name} has several columns called {quote(name)}. Name one: {listing(matches)}.")
     spellings = {words.squeeze(column): column for column in reader.columns}
-    nearest = [spellings[match] for match in difflib.get_close_matches(words.squeeze(name), spellings, 3, 0.5)]
+    nearest = [spellings[match] for match in difflib.get_close_matches(words.squeeze(str(name)), spellings, 3, 0.5)]
     if reader.columns[0] == "1":
         advice = f"It has no header, so its columns go by number, 1 to {len(reader.columns)}."
     else:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from idseval.align.labels import named_key
 from idseval.errors import InputError, listing, quote
-from idseval.metrics.binary import METRICS, usual_name
+from idseval.metrics.binary import METRICS, find_metric, usual_name
 from idseval.metrics.catalogue import describe
 from idseval.results.model import Detector, Measure, Requirement, Result
 
@@ -50,6 +50,11 @@ class Rule:
             )
         if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?%?", limit, re.IGNORECASE):
             bound: float | Result = float(limit.rstrip("%")) / (100 if limit.endswith("%") else 1)
+            is_share = (own := find_metric(metric)) is not None and own.share
+            if is_share and "<" in match["operator"] and isinstance(bound, float) and bound > 1:
+                raise InputError(
+                    f"--require {quote(text)} cannot fail: {metric} is at most 1. For a percentage, add %."
+                )
         else:
             bound = load(limit)
         return cls(
