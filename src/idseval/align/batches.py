@@ -28,6 +28,7 @@ from idseval.read.arrays import code_type
 
 # Working memory of the hungriest later step, measured: a fixed part, and a part for each column.
 _BYTES_PER_ROW, _BYTES_PER_CELL = 64, 32
+_ROWS_IN_CACHE = 2_200_000
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ def align(plan: Plan, engine: Engine) -> Aligned:
     cells = sum(len(source.fields) + 3 * (ID in source.fields) for source in plan.sources)
     cells += sum(len(source.rider.roles) for source in plan.sources if source.rider)
     batch_rows = engine.batch_rows(_BYTES_PER_ROW + _BYTES_PER_CELL * cells)
+    if cells > 2:  # more than a truth and one detector: rows will be gathered out of order
+        batch_rows = min(batch_rows, _ROWS_IN_CACHE)
     tables = [scan(source, engine, batch_rows) for source in plan.sources]
     main = tables[0]
     by_id = [table for table in tables[1:] if ID in table.source.fields]

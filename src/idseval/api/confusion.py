@@ -1,7 +1,7 @@
 """Confusion matrices of columns in memory, or of bare counts."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -185,7 +185,7 @@ def confusion(
     Labels such as `normal`, `benign`, 0 and False are benign. Where that is not clear, name the `benign`
     label or labels, or the one `positive` label. A weight of k counts as k copies of the row.
     """
-    if isinstance(truth, list) and len(spans(len(truth))) > 1:  # one list is coded while the other is converted
+    if type(truth) is not np.ndarray and isinstance(truth, Sized) and len(spans(len(truth))) > 1:
         actual, guessed = in_parallel(lambda own: as_labels(*own), [(truth, "truth"), (predicted, "predicted")])
     else:
         actual, guessed = as_labels(truth, "truth"), as_labels(predicted, "predicted")

@@ -90,9 +90,18 @@ def encode_series(series: pl.Series) -> Coded:
         series = to_text(series)
         if (coded := _encode_few(series)) is not None:
             return coded
+        return _encode_text(series)
     distinct = series.unique()
     codes = series.replace_strict(distinct, np.arange(len(distinct), dtype=code_type(len(distinct))))
     return Coded(codes.to_numpy().astype(code_type(len(distinct)), copy=False), distinct.to_list())
+
+
+def _encode_text(text: pl.Series) -> Coded:
+    distinct = text.unique().drop_nulls()
+    codes, values = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32), distinct.to_list()
+    if codes.has_nulls():
+        codes, values = codes.fill_null(len(values)), [*values, None]
+    return Coded(codes.to_numpy().astype(code_type(len(values))), values)
 
 
 def _encode_few(text: pl.Series) -> Coded | None:
