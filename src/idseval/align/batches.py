@@ -26,7 +26,7 @@ from idseval.engine.base import Engine, Pieces, Stored
 from idseval.errors import InputError, plural, quote
 from idseval.read.arrays import code_type
 
-# Working memory of the hungriest later step, measured: a fixed part, and a part for each column.
+# Working memory of the hungriest later step: a fixed part, and a part for each column.
 _BYTES_PER_ROW, _BYTES_PER_CELL = 64, 32
 _ROWS_IN_CACHE = 2_200_000
 
