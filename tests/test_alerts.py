@@ -179,3 +179,8 @@ def test_without_prices_logs_are_judged_by_what_they_alert_on(data):
 def test_two_runs_under_one_name_are_noticed(data):
     report = idseval.evaluate(data / "lab/truth.csv", alerts=str(data / "lab/*/eve.json"))
     assert "overlapping_logs" in [finding.code for finding in report.result.findings]
+
+
+def test_an_event_type_in_another_case_is_still_an_alert(data, write):
+    log = write((data / "lab/A/eve.json").read_text().replace('"event_type":"alert"', '"event_type":"Alert "'), "eve")
+    assert idseval.evaluate(data / "lab/truth.csv", alerts={"A": log}).result.detectors["A"].alerts.total == 23

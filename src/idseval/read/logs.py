@@ -109,12 +109,13 @@ def _eve(block: Block) -> pl.DataFrame:
     plain |= {"vlan": "vlan", "icmp_type": "icmp_type", "message": "alert/signature", "severity": "alert/severity"}
     plain |= {"flow_src": "flow/src_ip", "flow_dst": "flow/dest_ip"}
     others = ("event_type", "timestamp", "pkt_src", "alert/gid", "alert/signature_id", "flow/start")
-    kind, timeout = pl.col("event_type"), pl.col("pkt_src").str.contains("flow timeout", literal=True)
+    is_alert = pl.col("event_type").str.contains(r"(?i)^\W*alert\W*$")
+    timeout = pl.col("pkt_src").str.contains("flow timeout", literal=True)
     return _json_fields(block, [*plain.values(), *others]).select(
         **plain,
-        other=pl.col("blank") | (kind != "alert"),
+        other=pl.col("blank") | ~is_alert,
         time=_iso_time(pl.col("timestamp")),
-        rule=pl.when(kind == "alert").then(pl.col("alert/gid").fill_null("1") + ":" + pl.col("alert/signature_id")),
+        rule=pl.when(is_alert).then(pl.col("alert/gid").fill_null("1") + ":" + pl.col("alert/signature_id")),
         timeout=timeout,
         flow_start=_iso_time(pl.when(timeout | pl.col("icmp_type").is_not_null()).then("flow/start")),
     )
