@@ -20,6 +20,12 @@ def test_the_terminal_shows_matrix_metrics_and_findings(cli):
         assert expected in ran.out
 
 
+def test_a_narrow_interval_is_not_shown_as_a_point(cli):
+    shown = cli("counts", "A:tp=65000000,fp=35000000,fn=35000000,tn=65000000").out
+    assert "65% (64.99% to 65.01%)" in shown
+    assert "0.65 (0.6499 to 0.6501)" in shown
+
+
 def test_exit_status(cli):
     counts = "A:tp=8,fp=1,fn=2,tn=9"
     assert cli("counts", counts, "--require", "recall>=0.8").status == 0

@@ -20,8 +20,15 @@ def figure(value: float, digits: int = 4) -> str:
     return f"{value:.{digits}g}"
 
 
-def percent(share: float) -> str:
-    digits = min(12, -math.floor(math.log10(1 - share))) if 0 < 1 - share < 1e-3 else 3
+def digits_for(found: Measure) -> int:
+    """The significant digits at which an interval's two ends look different, and at least three."""
+    low, high = found.low or 0, found.high or 0
+    return next((digits for digits in range(3, 12) if f"{low:.{digits}g}" != f"{high:.{digits}g}"), 3)
+
+
+def percent(share: float, digits: int = 3) -> str:
+    if 0 < 1 - share < 1e-3:
+        digits = max(digits, min(12, -math.floor(math.log10(1 - share))))
     return f"{100 * share:.{digits}g}%"
 
 
@@ -34,7 +41,8 @@ def apart(a: float, b: float) -> tuple[str, str]:
 
 
 def percent_range(found: Measure) -> str:
-    return f"{percent(found.value or 0)} ({percent(found.low or 0)} to {percent(found.high or 0)})"
+    value, low, high = (percent(part or 0, digits_for(found)) for part in (found.value, found.low, found.high))
+    return f"{value} ({low} to {high})"
 
 
 def p_value(p: float) -> str:

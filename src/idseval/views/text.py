@@ -2,7 +2,7 @@
 
 from idseval.metrics.catalogue import describe
 from idseval.results.model import CostRange, Measure
-from idseval.results.phrases import figure, joined
+from idseval.results.phrases import digits_for, figure, joined
 
 
 def printable(text: object) -> str:
@@ -18,11 +18,13 @@ def bounds(found: Measure) -> str:
     """The interval, or why there is none."""
     if found.value is None:
         return found.undefined or ""
-    return "" if found.low is None or found.high is None else f"{figure(found.low, 3)} to {figure(found.high, 3)}"
+    if found.low is None or found.high is None:
+        return ""
+    return f"{figure(found.low, digits_for(found))} to {figure(found.high, digits_for(found))}"
 
 
 def value(found: Measure) -> str:
-    return "undefined" if found.value is None else figure(found.value)
+    return "undefined" if found.value is None else figure(found.value, max(4, digits_for(found)))
 
 
 def winner(found: CostRange) -> str:
