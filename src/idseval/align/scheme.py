@@ -35,6 +35,11 @@ class Scheme:
         return self.is_attack
 
 
+def benign_among(labels: list[Label], is_attack: Array | None) -> list[Label]:
+    """The labels that are known to be benign."""
+    return [] if is_attack is None else [label for label, own in zip(labels, is_attack, strict=True) if not own]
+
+
 def unclear(labels: list[Label], needed_for: str) -> InputError:
     return InputError(
         f"the labels {listing(labels)} do not say which is benign, and {needed_for} needs to know. "

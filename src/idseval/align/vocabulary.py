@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from idseval import limits
@@ -17,6 +17,7 @@ from idseval.align.labels import (
     named_key,
 )
 from idseval.errors import InputError, listing, quote
+from idseval.read.presets import Preset
 from idseval.typedefs import Label
 
 SCORES_HINT = "If the column holds scores, pass it with --score (in Python, as score= or to idseval.curve)."
@@ -38,6 +39,10 @@ class Meaning:
     classes: ClassMap | None = None
     relabel: tuple[tuple[str, str], ...] = ()
     from_preset: bool = False
+
+    def under(self, preset: Preset | None) -> "Meaning":
+        """With what a recognised data set adds."""
+        return replace(self, relabel=preset.relabel, from_preset=True) if preset else self
 
     def declared(self, labels: Collection[object]) -> set[Label]:
         """The keys of labels named in an option, after any mapping to classes."""

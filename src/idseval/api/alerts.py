@@ -87,7 +87,7 @@ class AlertOptions:
         return {f"{name} alerts": ", ".join(file.name for file in files) for name, files in self.files.items()}
 
     def clock_of(self, table: Table) -> TruthClock:
-        return replace(self.truth_clock, day_first=bool(table.preset and table.preset.day_first))
+        return replace(self.truth_clock, day_first=table.day_first)
 
     def flows_of(self, table: Table) -> FlowColumns:
         return FlowColumns.find(table, self.clock_of(table), self.flow_columns)

@@ -16,7 +16,7 @@ from idseval.align.scheme import unclear
 from idseval.api.datasets import Tables
 from idseval.api.delivery import Delivery
 from idseval.api.holdout import GROUP, TIME, Split
-from idseval.api.options import KDD99, Cost, Judging, as_list, command_line, parse_cost, paths_among
+from idseval.api.options import Cost, Judging, as_list, classes_for, command_line, parse_cost, paths_among
 from idseval.api.plan import Planner
 from idseval.api.report import Report
 from idseval.api.scoring import TRUTH_COLUMN, Scoring, score_column
@@ -81,8 +81,7 @@ def baseline(
         raise InputError(f"--seed must be at most {_LARGEST_SEED} to seed a model, not {seed}.")
     recipes = choose("gnb" if model is None else model)
     holdout = Split.parse(split, test_size, has_test=test is not None)
-    if classes is None and isinstance(cost, str) and cost.lower() == KDD99:
-        classes = KDD99
+    classes = classes_for(cost, classes)
     names_classes = classes is not None
     classes = None if isinstance(classes, str) and classes == OWN_CLASSES else classes
 

@@ -7,6 +7,7 @@ from typing import Any
 from idseval.align.batches import Aligned, align
 from idseval.align.fields import PRED, SCORE, Missing, Plan, role
 from idseval.align.match import Matcher
+from idseval.align.scheme import benign_among
 from idseval.align.vocabulary import Meaning
 from idseval.api.alerts import severity_cut
 from idseval.api.gather import Gatherer
@@ -41,9 +42,7 @@ class Body:
         return [*self.planner.logs, *self._having(SCORE)]
 
     def plan(self, matcher: Matcher | None = None) -> Plan:
-        planner, cost, meaning = self.planner, self.judging.cost, self.meaning
-        if preset := planner.main.preset:
-            meaning = replace(meaning, relabel=preset.relabel, from_preset=True)
+        planner, cost, meaning = self.planner, self.judging.cost, self.meaning.under(self.planner.main.preset)
         risks = {name: cost.matrix.over(labels) for name, labels in planner.class_scores.items() if cost.matrix}
         main, *others = planner.sources()
         return Plan(
@@ -99,9 +98,4 @@ def _row_prices(cost: Cost) -> tuple[float | None, float | None] | None:
 
 
 def benign_labels(aligned: Aligned) -> list[Label]:
-    scheme = aligned.scheme
-    return (
-        []
-        if scheme.is_attack is None
-        else [label for label, own in zip(scheme.labels, scheme.is_attack, strict=True) if not own]
-    )
+    return benign_among(aligned.scheme.labels, aligned.scheme.is_attack)

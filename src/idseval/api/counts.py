@@ -12,6 +12,7 @@ import numpy as np
 from idseval import limits
 from idseval.align.columns import meaning_of
 from idseval.align.labels import named_key
+from idseval.align.scheme import benign_among
 from idseval.align.vocabulary import Meaning
 from idseval.api.confusion import Confusion, checked_counts, from_pairs
 from idseval.api.delivery import Delivery
@@ -72,13 +73,7 @@ def counts(
     sources = _named(given)
     matrices = {name: _confusion(name, source, meaning) for name, source in sources.items()}
     benign_labels = list(
-        dict.fromkeys(
-            label
-            for own in matrices.values()
-            if own.is_attack is not None
-            for label, is_attack in zip(own.labels, own.is_attack, strict=True)
-            if not is_attack
-        )
+        dict.fromkeys(label for own in matrices.values() for label in benign_among(own.labels, own.is_attack))
     )
     terms = judging.terms(benign_labels)
     evidence = {name: _evidence(name, own, terms) for name, own in matrices.items()}

@@ -12,6 +12,7 @@ from idseval.align.columns import meaning_of
 from idseval.align.dataset import Dataset, load
 from idseval.align.features import TIME, TIME_NAMES
 from idseval.align.fields import Field, Missing
+from idseval.align.scheme import benign_among
 from idseval.api.options import as_list, parse_classes
 from idseval.api.plan import expected_columns, find_truth
 from idseval.errors import InputError, listing, quote
@@ -67,9 +68,7 @@ class Tables:
         if missing not in ("error", "drop"):
             raise InputError(f"--missing {quote(missing)} is not error or drop, the choices for a row with no label.")
         table, truth = self.tables[0]
-        meaning = replace(meaning_of(benign, positive), classes=parse_classes(classes))
-        if preset := table.preset:
-            meaning = replace(meaning, relabel=preset.relabel, from_preset=True)
+        meaning = replace(meaning_of(benign, positive), classes=parse_classes(classes)).under(table.preset)
         ignored, insisted = (list(map(table.find, as_list(names))) for names in (ignore, feature))
         if clash := [name for name in insisted if name in (*ignored, truth.column, truth.category)]:
             raise InputError(f"--feature names {listing(clash)}, which holds the truth or is ignored. Drop the option.")
@@ -78,9 +77,8 @@ class Tables:
         return load(self.tables, meaning, missing, set_aside=unfit, insisted=insisted, raw=[*raw, *times])
 
     def parse_times(self, data: Dataset, column: str) -> pl.Series:
-        day_first = bool(self.first.preset and self.first.preset.day_first)
         place = partial(data.place, column=column)
-        return parse_times(data.raw[column], place, day_first=day_first, time_format=self.time_format)
+        return parse_times(data.raw[column], place, day_first=self.first.day_first, time_format=self.time_format)
 
     def times(self, data: Dataset, notes: list[Finding], *, needed: bool = False) -> Array | None:
         """Each row's time as a number. A column that nobody asked for and that cannot be read is only noted."""
@@ -106,11 +104,10 @@ class Tables:
     def settings(self, data: Dataset, command: str | None) -> Settings:
         truth, classes = self.tables[0][1], data.classes
         taken = {"truth": " and ".join(filter(None, (truth.column, truth.category)))}
-        is_attack = [True] * len(classes.names) if classes.is_attack is None else classes.is_attack
         return Settings(
             [reader.name for table, _ in self.tables for reader in table.readers],
             self.first.preset.name if self.first.preset else None,
             taken | ({"time": self.time} if self.time else {}),
-            [name for name, own in zip(classes.names, is_attack, strict=True) if not own],
+            benign_among(classes.names, classes.is_attack),
             command=command,
         )

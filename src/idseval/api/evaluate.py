@@ -13,7 +13,7 @@ from idseval.api.alerts import AlertOptions, any_alert
 from idseval.api.body import Body, benign_labels
 from idseval.api.delivery import ALERT_LIST, Delivery
 from idseval.api.gather import Gatherer, Judged, cluster_sizes
-from idseval.api.options import KDD99, Judging, command_line, parse_classes, parse_cost, paths_among
+from idseval.api.options import Judging, classes_for, command_line, parse_classes, parse_cost, paths_among
 from idseval.api.plan import Planner, expected_columns, find_truth
 from idseval.api.report import Report
 from idseval.api.windows import check_alone, judge_on_windows, labelled_by
@@ -89,8 +89,7 @@ def evaluate(
         raise InputError(f"--missing {quote(missing)} is not one of error, drop and unflagged.")
     delivery = Delivery.prepare(require, no_worse_than, json, html, list_alerts)
     judging = Judging(parse_cost(cost), Network.checked(base_rate, flows_per_day), max_fpr, beta, resamples, seed)
-    if classes is None and isinstance(cost, str) and cost.lower() == KDD99:
-        classes = KDD99
+    classes = classes_for(cost, classes)
     meaning = replace(meaning_of(benign, positive), classes=parse_classes(classes))
     logs = AlertOptions.parse(
         alerts,

@@ -107,6 +107,11 @@ def parse_pairs(text: str, what: str, example: str) -> dict[str, str]:
     return parsed
 
 
+def classes_for(cost: Any, classes: Any) -> Any:
+    """The contest's prices imply its categories, unless others are given."""
+    return KDD99 if classes is None and isinstance(cost, str) and cost.lower() == KDD99 else classes
+
+
 def parse_classes(classes: Any) -> ClassMap | None:
     """From `kdd99`, a path, or a mapping of attack names to categories."""
     if classes is None:

@@ -102,8 +102,9 @@ class Planner:
             return
         column, _, suffix = text.rpartition(":")
         window = parse_window(suffix) if column and text not in self.main.columns else None
-        day_first = bool(self.main.preset and self.main.preset.day_first)
-        use = Field(self.main.find(column if window else text), "group", None, window, self.time_format, day_first)
+        use = Field(
+            self.main.find(column if window else text), "group", None, window, self.time_format, self.main.day_first
+        )
         self.use(name, use, title=title)
 
     def column_of(self, name: str) -> str | None:

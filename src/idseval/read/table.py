@@ -40,6 +40,11 @@ class Table:
     def preset(self) -> presets.Preset | None:
         return presets.recognise(self.columns)
 
+    @property
+    def day_first(self) -> bool:
+        """Whether its dates are known to put the day before the month."""
+        return bool(self.preset and self.preset.day_first)
+
     def get(self, name: str | None) -> str | None:
         """The column of this name, in any case and punctuation, if there is exactly one."""
         matches = _matches(name, self.columns) if name is not None else []

@@ -14,7 +14,6 @@ from idseval.read.series import parse_numbers, to_text
 from idseval.read.table import Table
 
 _GLANCE = Portion(1 << 16)
-_SPACED_THOUSANDS = r"^[+-]?\d{1,3}(?: \d{3})+(?:[.,]\d+)?$"
 _DECIMAL_COMMA = r"^\W*\d+,(?:\d{1,2}|\d{4,})\W*$"
 
 
@@ -120,7 +119,6 @@ def check_marks(cells: Mapping[str, pl.Series], columns: Mapping[str, Typed], pl
 def _numbers(text: pl.Series, place: Callable[[int], str]) -> pl.Series:
     """Distinct cells as numbers, with hexadecimal ports and booleans among them."""
     lower = text.str.to_lowercase()
-    text = text.str.replace_all(" ", "").zip_with(text.str.contains(_SPACED_THOUSANDS), text)
     hexadecimal = lower.str.extract(r"^0x([\da-f]{1,15})$").str.to_integer(base=16)
     booleans = lower.replace_strict(words.BOOLEANS, default=None, return_dtype=pl.Int64)
     numbers = pl.Series(parse_numbers(text, place), dtype=pl.Float64).fill_nan(None)

@@ -8,7 +8,7 @@ import numpy as np
 
 from idseval.engine.threads import in_parallel, spans
 from idseval.tally.runs import Run
-from idseval.tally.sorting import count_below, sort_in_place, sort_order, take
+from idseval.tally.sorting import search, sort_in_place, sort_order, take
 from idseval.typedefs import Array
 
 _FEW_ROWS = 1 << 14
@@ -101,7 +101,7 @@ def _places(needles: Array, haystack: Array) -> Array:
     """How many of a rising haystack lie below each of the rising needles."""
     if len(needles) <= _FEW_ROWS:
         return haystack.searchsorted(needles)
-    return np.concatenate(in_parallel(lambda span: count_below(haystack, needles[span])[0], spans(len(needles))))
+    return np.concatenate(in_parallel(lambda span: search(haystack, needles[span]), spans(len(needles))))
 
 
 def _steps(values: Array, end: int) -> Array:
