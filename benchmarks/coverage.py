@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from itertools import repeat
 
 import numpy as np
+from idseval.metrics.binary import Counts, find_metric
 from scipy.special import ndtr, ndtri
 
 import idseval
-from idseval.metrics.binary import Counts, find_metric
 
 SHOWN = (
     "recall",

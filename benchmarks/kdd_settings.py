@@ -14,9 +14,9 @@ import polars as pl
 from sklearn.base import clone
 
 import idseval
-from idseval.models.catalogue import RECIPES, Setting
-from idseval.models.encoding import Encoder
 from idseval.read.presets import KDD99_CATEGORIES, KDD99_COSTS
+from idseval.training.encoding import Encoder
+from idseval.training.models import RECIPES, Setting
 
 FOLDS = 3
 CANDIDATES = {

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import idseval
+from idseval.alerts.log import LogClock, read_log
 from idseval.engine.local import LocalEngine
 from idseval.errors import InputError
-from idseval.read.alerts import LogClock, read_log
 from idseval.read.files import find_files
 
 TRUTH = """src_ip,src_port,dst_ip,dst_port,proto,label,start,end

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import roc_curve
 
 import idseval
-from idseval.tally import duplicates
+from idseval.training import duplicates
 
 TRAINING = """id,bytes,proto,label
 1,10,tcp,normal
@@ -86,9 +86,9 @@ def test_spellings_of_a_number(write, first, second, same):
 @pytest.mark.parametrize(("early", "late"), [("80", "0x50"), ("1.200", "1.200,0")])
 def test_a_late_odd_number_is_treated_like_an_early_one(write, monkeypatch, early, late):
     from idseval.read import table
-    from idseval.read.chunk import Portion
+    from idseval.read.chunk import ShardSize
 
-    monkeypatch.setattr(table, "Portion", lambda **_: Portion(1 << 14))
+    monkeypatch.setattr(table, "ShardSize", lambda **_: ShardSize(1 << 14))
     rows = [f"{early};normal\n"] * 20_000
 
     def outcome(lines):

@@ -13,8 +13,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import idseval
 from idseval.metrics.cost import Prices
-from idseval.models.encoding import Encoder
-from idseval.models.thresholds import tuned_threshold
+from idseval.training.encoding import Encoder
+from idseval.training.thresholds import tuned_threshold
 
 LEARNERS = ["gnb", "logistic", "forest"]
 

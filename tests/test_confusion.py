@@ -10,12 +10,12 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from idseval.metrics.binary import METRICS
 from pytest import approx
 from sklearn import metrics as reference
 
 import idseval
 from idseval import InputError, confusion
-from idseval.metrics.binary import METRICS
 
 REFERENCES = {
     "accuracy": reference.accuracy_score,

@@ -11,8 +11,8 @@ import pytest
 from msgspec.structs import replace
 
 import idseval
-from idseval.results.alert_values import Alerts, RuleResult
-from idseval.results.model import Classes, Finding
+from idseval.result.alerts import Alerts, RuleResult
+from idseval.result.model import Classes, Finding
 from idseval.views.matrices import Matrix
 from idseval.views.page import MOST_BYTES, vega
 

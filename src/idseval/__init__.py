@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from idseval.api.accumulator import Accumulator as Accumulator
     from idseval.api.audit import audit as audit
     from idseval.api.baseline import baseline as baseline
     from idseval.api.confusion import Confusion as Confusion
@@ -17,15 +18,14 @@ if TYPE_CHECKING:
     from idseval.api.report import load as load
     from idseval.api.report import report as report
     from idseval.api.risk import lowest_risk as lowest_risk
-    from idseval.api.stream import Accumulator as Accumulator
     from idseval.errors import InputError as InputError
-    from idseval.views.json import schema as schema
+    from idseval.result.json import schema as schema
 
 __version__ = "0.1.0"
 
 # Each name is imported when it is first used, so that no caller pays for the others.
 _HOMES = {
-    "Accumulator": "api.stream",
+    "Accumulator": "api.accumulator",
     "Confusion": "api.confusion",
     "Curve": "api.curve",
     "InputError": "errors",
@@ -40,7 +40,7 @@ _HOMES = {
     "load": "api.report",
     "lowest_risk": "api.risk",
     "report": "api.report",
-    "schema": "views.json",
+    "schema": "result.json",
 }
 __all__ = list(_HOMES)
 

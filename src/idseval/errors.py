@@ -22,4 +22,4 @@ def listing(values: Iterable[object], most: int = 8) -> str:
 
 def plural(count: float, noun: str, nouns: str | None = None) -> str:
     """Write `1 row` or `1,200 rows`."""
-    return f"{count:,.15g} {noun if count == 1 else nouns or noun + 's'}"
+    return f"{count:,.12g} {noun if count == 1 else nouns or noun + 's'}"

@@ -6,8 +6,10 @@ import numpy as np
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Label: TypeAlias = int | str
-Column: TypeAlias = Any
-"""A list, or a column of NumPy, pandas, Polars or Arrow."""
+AnyColumn: TypeAlias = Any
+"""A column whose library is still to be found out."""
 
 UNSCORED = float(np.finfo(np.float64).min)
 """The score of a flow that has none: it ranks below all others, and no threshold flags it."""
+ROUNDING = 1e-12
+"""Relative differences below this come from the order in which floats were summed, and must decide nothing."""

@@ -1,1 +1,1 @@
-"""Labels to classes, detectors to flows. The output is re-readable batches, one row a flow."""
+"""Choose columns, join tables, and account for every row. The output is batches, one row a flow."""

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from idseval.align.fields import ID, Missing
+from idseval.align.account import Missing
+from idseval.align.batch import ID, Batch
+from idseval.align.profile import Checksums
 from idseval.align.recode import Recoder
-from idseval.align.scheme import MISSING
-from idseval.align.survey import Scanned, row_number_checksums
+from idseval.align.scan import Scanned
 from idseval.engine.base import Job, Pieces
 from idseval.errors import InputError, listing, plural, quote
+from idseval.labels.scheme import MISSING
 
 _EXAMPLES = 5
 _HEADER_HINT = " If a first line (such as pandas' 0) is mistaken for a value or a header, head the column y_pred."
@@ -20,25 +23,26 @@ _HEADER_HINT = " If a first line (such as pandas' 0) is mistaken for a value or 
 
 def check_same_order(main: Scanned, other: Scanned) -> None:
     """Refuse a table that cannot be joined by position."""
-    ours, theirs = main.source.table.name, other.source.table.name
-    if main.survey.rows != other.survey.rows:
-        near = _HEADER_HINT * (abs(main.survey.rows - other.survey.rows) == 1)
+    rows, other_rows = main.profile.rows, other.profile.rows
+    if rows != other_rows:
+        hint = _HEADER_HINT if abs(rows - other_rows) == 1 else ""
         raise InputError(
-            f"{ours} has {plural(main.survey.rows, 'row')}, but {theirs} has {other.survey.rows:,} (blank lines "
-            f"are not rows), so they cannot be paired by position. Join them with --id COLUMN.{near}"
+            f"{main.name} has {plural(rows, 'row')}, but {other.name} has {other_rows:,} (blank lines "
+            f"are not rows), so they cannot be paired by position. Join them with --id COLUMN.{hint}"
         )
-    for name, (values, order) in other.survey.checksums.items():
-        our_values, our_order = main.survey.checksums.get(name) or row_number_checksums(main.survey.rows)
-        if values == our_values and order != our_order:
-            if name not in main.survey.checksums:
-                raise InputError(
-                    f"the index of {theirs} is shuffled, and {ours} has none to join it by. Sort it by its index "
-                    "or, if the rows are already in the same order, save it with index=False."
-                )
+    for role, theirs in other.profile.checksums.items():
+        ours = main.profile.checksums.get(role) or Checksums.of_row_numbers(rows)
+        if theirs.values != ours.values or theirs.order == ours.order:
+            continue
+        if role not in main.profile.checksums:
             raise InputError(
-                f"column {quote(other.source.fields[name].column)} holds the same values in {ours} and in "
-                f"{theirs}, in different orders, so their rows do not pair up. Join them with --id COLUMN."
+                f"the index of {other.name} is shuffled, and {main.name} has none to join it by. Sort it by its "
+                "index or, if the rows are already in the same order, save it with index=False."
             )
+        raise InputError(
+            f"column {quote(other.source.fields[role].column)} holds the same values in {main.name} and in "
+            f"{other.name}, in different orders, so their rows do not pair up. Join them with --id COLUMN."
+        )
 
 
 def _grouped(sizes: list[int], most: int) -> Iterator[range]:
@@ -66,22 +70,22 @@ def jobs_by_position(main: Scanned, others: list[Scanned], batch_rows: int) -> l
     return jobs
 
 
-def paste(recoder: Recoder, parts: list[Pieces], others: list[list[Pieces]], spans: list[slice]) -> Pieces:
-    columns = dict(recoder.join(parts))
+def paste(recoder: Recoder, parts: list[Batch], others: list[list[Batch]], spans: list[slice]) -> Batch:
+    batch = Batch(recoder.join(parts))
     for other, span in zip(others, spans, strict=True):
-        columns |= {name: values[span] for name, values in recoder.join(other).items()}
-    return columns
+        batch.update(recoder.join(other).take(span))
+    return batch
 
 
-def paste_into_buckets(buckets: int, recoder: Recoder, *job: object) -> tuple[Pieces, None]:
+def paste_into_buckets(buckets: int, recoder: Recoder, *job: Any) -> tuple[Pieces, None]:
     """Deal rows out by their id, so that each bucket can be joined alone."""
-    columns = paste(recoder, *job)  # type: ignore[arg-type]
+    batch = paste(recoder, *job)
     if buckets == 1:
-        return {0: columns}, None
-    bucket = (columns[ID].hash() % buckets).to_numpy().astype(np.uint16 if buckets < 1 << 16 else np.uint32)
+        return {0: batch}, None
+    bucket = (batch[ID].hash() % buckets).to_numpy().astype(np.uint16 if buckets < 1 << 16 else np.uint32)
     order = bucket.argsort(kind="stable")
     rows = np.split(order, np.cumsum(np.bincount(bucket, minlength=buckets))[:-1])
-    return {at: {name: values[some] for name, values in columns.items()} for at, some in enumerate(rows)}, None
+    return dict(enumerate(map(batch.take, rows))), None
 
 
 @dataclass
@@ -89,7 +93,7 @@ class IdFaults:
     """Counts and examples of ids, under a fault and the index of the table that has it."""
 
     counts: dict[tuple[str, int], int] = field(default_factory=dict)
-    examples: dict[tuple[str, int], list[object]] = field(default_factory=dict)
+    examples: dict[tuple[str, int], list[Any]] = field(default_factory=dict)
 
     def note(self, fault: str, table: int, ids: pl.Series) -> None:
         if len(ids):
@@ -99,7 +103,7 @@ class IdFaults:
     def add(self, other: "IdFaults") -> None:
         for key, count in other.counts.items():
             self.counts[key] = self.counts.get(key, 0) + count
-            self.examples[key] = sorted([*self.examples.get(key, []), *other.examples[key]])[:_EXAMPLES]  # type: ignore[type-var]
+            self.examples[key] = sorted([*self.examples.get(key, []), *other.examples[key]])[:_EXAMPLES]
 
     def check(self, names: list[str], missing: Missing) -> list[str]:
         """Raise for the worst fault that the policy does not allow; describe ids that were passed over."""
@@ -122,26 +126,27 @@ class IdFaults:
         return passed_over
 
 
-def join_by_id(main: Pieces, others: list[Pieces], is_labelled: pl.Series) -> tuple[Pieces, IdFaults]:
+def join_by_id(main: Batch, others: list[Batch]) -> tuple[Batch | None, IdFaults]:
     """One bucket's rows of `main`, with the others' columns. Where an id is absent they are missing."""
     faults = IdFaults()
-    ids = main[ID].rename(ID)
-    for table, own in enumerate((ids, *(other[ID] for other in others))):
-        if own.n_unique() < len(own):
-            faults.note("repeated", table, own.filter(own.is_duplicated()).unique())
-    columns = {name: values for name, values in main.items() if name != ID}
+    our_ids, *their_ids = every = [batch[ID].rename("id") for batch in (main, *others)]
+    for table, ids in enumerate(every):
+        if ids.n_unique() < len(ids):
+            faults.note("repeated", table, ids.filter(ids.is_duplicated()).unique())
     if faults.counts:
-        return {}, faults
-    for table, other in enumerate(others, 1):
-        theirs = other[ID].rename(ID)
-        found = ids.to_frame().join(theirs.to_frame().with_row_index("row"), ID, "left", maintain_order="left")["row"]
-        if found.has_nulls():
-            faults.note("absent", table, ids.filter(found.is_null() & is_labelled))
-        if found.count() < len(theirs):
-            faults.note("extra", table, theirs.to_frame().join(ids.to_frame(), ID, "anti")[ID])
-        rows = found.fill_null(len(theirs)).to_numpy()
-        for name, values in other.items():
-            if name != ID:
-                gap = np.array([np.nan if values.dtype.kind == "f" else MISSING], values.dtype)
-                columns[name] = np.concatenate([values, gap]).take(rows)
-    return columns, faults
+        return None, faults
+    joined = Batch(main)
+    for table, (other, ids) in enumerate(zip(others, their_ids, strict=True), 1):
+        numbered = ids.to_frame().with_row_index("row")
+        their_rows = our_ids.to_frame().join(numbered, "id", "left", maintain_order="left")["row"]
+        if their_rows.has_nulls():
+            faults.note("absent", table, our_ids.filter(their_rows.is_null() & pl.Series(main.truth >= 0)))
+        if their_rows.count() < len(ids):
+            faults.note("extra", table, ids.to_frame().join(our_ids.to_frame(), "id", "anti")["id"])
+        rows = their_rows.fill_null(len(ids)).to_numpy()
+        for role, column in other.items():
+            if role != ID:
+                gap = np.array([np.nan if column.dtype.kind == "f" else MISSING], column.dtype)
+                joined[role] = np.concatenate([column, gap]).take(rows)
+    del joined[ID]
+    return joined, faults

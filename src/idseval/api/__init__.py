@@ -1,1 +1,1 @@
-"""The public functions. They drive the layers, from reading to views."""
+"""The public names, and nothing else."""

@@ -1,36 +1,73 @@
 """Confusion matrices of columns in memory, or of bare counts."""
 
-import math
-from collections.abc import Callable, Sequence, Sized
-from dataclasses import dataclass, field
-from functools import cached_property, partial
-from typing import Any
+from collections.abc import Iterable, Sequence, Sized
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from idseval.align.columns import coded_labels, lookup, meaning_of, vocabulary
-from idseval.align.scheme import resolve, unclear
-from idseval.align.vocabulary import Meaning
 from idseval.engine.threads import in_parallel, spans
-from idseval.errors import InputError, quote
-from idseval.metrics.binary import METRICS, Counts, f_beta, find_metric
-from idseval.metrics.cost import Prices
-from idseval.metrics.multiclass import AVERAGES, OVERALL, average, one_against_rest
-from idseval.read.arrays import Coded, as_labels, as_weights, check_aligned, encode, is_pandas
-from idseval.statistics.classes import class_prior, draw_classes
-from idseval.statistics.groups import share_bounds
-from idseval.statistics.intervals import LEVEL, Interval, check_resamples, percentiles
+from idseval.errors import InputError, listing, quote
+from idseval.labels.arrays import coded_labels
+from idseval.labels.matrix import SECOND_IS_ATTACK, ClassMatrix, checked_counts
+from idseval.labels.vocabulary import Meaning
+from idseval.metrics.counts import Counts
+from idseval.metrics.kinds import ClassMetric, CountMetric
+from idseval.metrics.multiclass import one_against_rest
+from idseval.metrics.registry import class_metrics, count_metrics, f_beta, find_metric, of_kind
+from idseval.options.groups import checked_option
+from idseval.options.keywords import Prices
+from idseval.options.pricing import parse_cost
+from idseval.protocols import Column, DataFrame
+from idseval.read.arrays import as_labels, as_weights, check_aligned, is_pandas
+from idseval.read.codes import Coded
+from idseval.statistics.classes import present_classes, resample_classes
+from idseval.statistics.counts import WILSON, CountIntervals
+from idseval.statistics.intervals import LEVEL, Interval
 from idseval.statistics.sampler import RESAMPLES, Sampler
 from idseval.tally.cells import Cells
 from idseval.tally.counts import count_pairs
-from idseval.typedefs import Array, Column, Label
+from idseval.typedefs import AnyColumn, Array, Label
 
-_SECOND_IS_ATTACK = np.array([False, True])
-_OUTCOMES = ("tp", "fp", "fn", "tn")
+_OUTCOMES = {"tn": (0, 0), "fp": (0, 1), "fn": (1, 0), "tp": (1, 1)}
+
+
+class _Figures:
+    """The attributes that a type checker knows. At run time they come from the registry, as all others do."""
+
+    tp: float
+    fp: float
+    fn: float
+    tn: float
+    recall: float
+    fpr: float
+    precision: float
+    f1: float
+    f2: float
+    accuracy: float
+    fnr: float
+    tnr: float
+    npv: float
+    balanced_accuracy: float
+    mcc: float
+    kappa: float
+    macro_precision: float
+    macro_recall: float
+    macro_f1: float
+    macro_f2: float
+    weighted_precision: float
+    weighted_recall: float
+    weighted_f1: float
+    weighted_f2: float
+    micro_precision: float
+    micro_recall: float
+    micro_f1: float
+    micro_f2: float
 
 
 @dataclass(frozen=True, eq=False)
-class Confusion:
+class Confusion(ClassMatrix, _Figures):
     """A confusion matrix: rows are actual, columns predicted, both in the order of `labels`.
 
     Metrics are attributes, and an undefined one is NaN. `tp`, `recall`, `precision`, `f1`, `fpr` and so on
@@ -39,156 +76,137 @@ class Confusion:
     `micro_precision` and their like.
     """
 
-    matrix: Array
-    labels: list[Label]
-    is_attack: Array | None = field(default=None, repr=False)
-    _by_truth: tuple[list[Label], Array] | None = field(default=None, repr=False)
-
-    @classmethod
-    def from_counts(cls, *, tp: float, fp: float, fn: float, tn: float) -> "Confusion":
-        return cls(checked_counts([[tn, fp], [fn, tp]]), ["benign", "attack"], _SECOND_IS_ATTACK)
-
     @classmethod
     def from_matrix(
-        cls, matrix: Any, labels: Sequence[Any] = (), *, benign: Any = None, positive: Any = None
+        cls,
+        matrix: Column | DataFrame,
+        labels: Sequence[Label] = (),
+        *,
+        benign: Label | Iterable[Label] | None = None,
+        positive: Label | None = None,
     ) -> "Confusion":
-        """From a square table of counts whose rows are actual. A labelled pandas frame brings its own labels."""
-        counts = checked_counts(matrix)
-        if is_pandas(matrix) and (not len(labels) or set(labels) == set(matrix.index)):
-            return from_pairs(counts, list(matrix.index), list(matrix.columns), meaning_of(benign, positive))
+        """From a square `matrix` of counts whose rows are actual, in the order of `labels`. A labelled pandas frame
+        brings its own. `benign` and `positive` are as in `confusion`.
+        """
+        counts, meaning = checked_counts(matrix), Meaning.of(benign, positive)
+        frame: Any = matrix
+        if is_pandas(frame) and (not len(labels) or set(labels) == set(frame.index)):
+            return cls.from_pairs(counts, list(frame.index), list(frame.columns), meaning, as_written=True)
         if counts.shape != (len(labels), len(labels)):
             raise InputError(f"a matrix of shape {counts.shape} does not fit {len(labels)} labels.")
-        return from_pairs(counts, labels, labels, meaning_of(benign, positive))
+        return cls.from_pairs(counts, labels, labels, meaning, as_written=True)
 
     @cached_property
     def binary(self) -> "Confusion":
         """Attack against benign."""
-        if self.is_attack is None:
-            raise unclear(self.labels, "attack against benign")
-        if self.is_attack.tolist() == [False, True]:
+        if (is_attack := self.attack_mask()).tolist() == [False, True]:
             return self
-        sides = np.array([~self.is_attack, self.is_attack], self.matrix.dtype)
-        return Confusion(sides @ self.matrix @ sides.T, ["benign", "attack"], _SECOND_IS_ATTACK)
+        sides = np.array([~is_attack, is_attack], self.matrix.dtype)
+        return Confusion(sides @ self.by_flag(), ["benign", "attack"], SECOND_IS_ATTACK)
 
     @cached_property
     def per_class(self) -> dict[Label, "Confusion"]:
         """Each class against the rest."""
         matrices = np.column_stack(one_against_rest(self.matrix)).astype(self.matrix.dtype).reshape(-1, 2, 2)
         return {
-            label: Confusion(own, ["rest", label], _SECOND_IS_ATTACK)
-            for label, own in zip(self.labels, matrices, strict=True)
+            label: Confusion(matrix, ["rest", label], SECOND_IS_ATTACK)
+            for label, matrix in zip(self.labels, matrices, strict=True)
         }
 
     @property
     def by_attack(self) -> dict[Label, float]:
         """For each attack in the truth, the share of its flows that were flagged."""
-        if self._by_truth is not None:
-            labels, rows = self._by_truth
-        elif self.is_attack is None:
-            raise unclear(self.labels, "detection by attack")
-        else:
-            labels = [label for label, is_attack in zip(self.labels, self.is_attack, strict=True) if is_attack]
-            rows = self.matrix[self.is_attack] @ np.column_stack([~self.is_attack, self.is_attack])
+        attacks = np.flatnonzero(self.attack_mask("detection by attack"))
+        labels, rows = self._by_attack or ([self.labels[at] for at in attacks], self.by_flag()[attacks])
         return {
-            label: found / (missed + found)
-            for label, (missed, found) in zip(labels, rows.tolist(), strict=True)
-            if missed + found
+            label: flagged / (missed + flagged)
+            for label, (missed, flagged) in zip(labels, rows.tolist(), strict=True)
+            if missed + flagged
         }
 
-    def __getattr__(self, name: str) -> Any:
-        if name in _OUTCOMES:
-            return self.binary.matrix[int(name in ("tp", "fn")), int(name in ("tp", "fp"))].item()
-        if name.startswith("_") or (formula := self._formula(name)) is None:
-            raise AttributeError(f"a confusion matrix has no {name!r}")
-        return float(
-            formula(one_against_rest(self.matrix) if self._over_classes(name) else Counts.of(self.binary.matrix))
-        )
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> float:
+            if name in _OUTCOMES:
+                return self.binary.matrix[_OUTCOMES[name]].item()
+            if name.startswith("_") or (metric := self._metric(name)) is None:
+                raise AttributeError(f"a confusion matrix has no {name!r}")
+            return float(metric(self._counts_for(metric)))
 
     def __dir__(self) -> list[str]:
-        averages = [f"{how}_{name}" for how in AVERAGES for name in ("precision", "recall", "f1")]
-        return [*super().__dir__(), *_OUTCOMES, *METRICS, *averages]
+        names = [*(metric.name for metric in count_metrics(2)), *(metric.key for metric in class_metrics(2))]
+        return [*super().__dir__(), *_OUTCOMES, *dict.fromkeys(names)]
 
-    def _over_classes(self, name: str) -> bool:
-        return name.startswith(AVERAGES) or (name in OVERALL and (len(self.labels) > 2 or self.is_attack is None))
+    def _metric(self, name: str) -> CountMetric | None:
+        is_over_classes = len(self.labels) > 2 or self.is_attack is None
+        metric = (is_over_classes and find_metric(f"class_{name}")) or find_metric(name)
+        return metric if isinstance(metric, CountMetric) else None
 
-    def _formula(self, name: str) -> Callable[[Counts], Any] | None:
-        how, _, rest = name.partition("_")
-        if how in AVERAGES:
-            return partial(average, how, metric) if (metric := find_metric(rest)) else None
-        return OVERALL[name] if self._over_classes(name) else find_metric(name)
+    def _counts_for(self, metric: CountMetric) -> Counts:
+        return one_against_rest(self.matrix) if isinstance(metric, ClassMetric) else Counts.of(self.binary.matrix)
 
     def fbeta(self, beta: float) -> float:
-        return float(f_beta(beta)(Counts.of(self.binary.matrix)))
+        """The F-score in which recall counts `beta` times as much as precision."""
+        return float(f_beta(checked_option("beta", beta))(Counts.of(self.binary.matrix)))
 
-    def cost(self, matrix: Any = None, **prices: float) -> float:
-        """The total price of the errors: `cost(fp=10, fn=1)`, or `cost(matrix)` with "kdd99", a path or
-        `{actual: {predicted: price}}`.
+    def cost(self, matrix: Prices | None = None, **prices: float) -> float:
+        """The total price of the errors: from `prices`, as in `cost(fp=10, fn=1)`, or from a `matrix`, which is
+        "kdd99", a path or `{actual: {predicted: price}}`.
         """
-        from idseval.api.options import parse_cost
-
         cost = parse_cost(prices if matrix is None else matrix)
-        if cost.matrix is not None and (len(self.labels) > 2 or cost.matrix.binary() is None):
+        fixed = cost.pricing().fixed
+        if cost.matrix is not None and (len(self.labels) > 2 or fixed is None):
             return float((self.matrix * cost.matrix.over(self.labels)).sum())
-        fixed = cost.matrix.binary() if cost.matrix else Prices.checked(**cost.outcomes)
-        assert fixed is not None
+        if fixed is None:
+            raise InputError(
+                f"a matrix has no columns, so prices must be numbers, not {listing(cost.columns.values())}."
+            )
         return float(fixed(Counts.of(self.binary.matrix)))
 
     def interval(
         self,
         metric: str,
         *,
-        method: str | None = None,
+        method: Literal["wilson", "bootstrap"] | None = None,
         level: float = LEVEL,
         resamples: int = RESAMPLES,
         seed: int = 0,
     ) -> Interval:
-        """A metric's confidence interval: "wilson" for a plain share, else "bootstrap"."""
-        if (formula := self._formula(metric)) is None:
-            raise InputError(f"there is no metric {quote(metric)}. Try one of {', '.join(METRICS)}, or macro_f1.")
-        value, share, counts = getattr(self, metric), METRICS["recall"], None
-        if metric == "accuracy":
-            counts = Counts(0, 0, self.matrix.sum() - self.matrix.trace(), self.matrix.trace())
-        elif (own := find_metric(metric)) and own.share:
-            share, counts = own, Counts.of(self.binary.matrix)
-        if method not in (None, "bootstrap", *["wilson"] * (counts is not None)):
+        """The confidence interval of a `metric` at this `level`. The `method` is "wilson" for a plain share, and else
+        "bootstrap", with so many `resamples` from this `seed`.
+        """
+        if (chosen := self._metric(metric)) is None:
+            names = ", ".join(known.name for known in of_kind(CountMetric))
+            raise InputError(f"there is no metric {quote(metric)}. Try one of {names}, or macro_f1.")
+        if method not in (None, "bootstrap") and not (method == WILSON and chosen.is_share):
             raise InputError(f"method {quote(method)} does not fit {metric}. Use 'bootstrap'.")
-        if counts is not None and method != "bootstrap":
-            return Interval.around(value, share_bounds(share, counts, level), "wilson")
-        sampler = Sampler(check_resamples(resamples), seed)
-        if math.isnan(value):
-            return Interval.around(value, (0, 0), sampler.method)
-        if self._over_classes(metric):
-            present = np.flatnonzero(self.matrix.any(axis=0) | self.matrix.any(axis=1))
-            cells = Cells.of(self.matrix[np.ix_(present, present)])
-            draws = draw_classes(cells, None, sampler)[0].plus(class_prior(cells, None, sampler, hits=True)).counts
-        else:
-            draws = sampler.binary(Cells.of(self.binary.matrix))
-        return Interval.around(value, percentiles(formula(draws), level), sampler.method)
+        sampler = Sampler(checked_option("resamples", resamples), checked_option("seed", seed))
 
+        def resample() -> Counts:
+            if isinstance(chosen, ClassMetric):
+                return resample_classes(present_classes(Cells.of(self.matrix))[1], None, sampler).counts
+            return sampler.binary(Cells.of(self.binary.matrix))
 
-def checked_counts(values: Any) -> Array:
-    counts = np.asarray(values)
-    if counts.dtype.kind not in "iuf" or not (np.isfinite(counts) & (counts >= 0)).all():
-        raise InputError("counts must be numbers of 0 or more.")
-    return (
-        counts.astype(np.int64)
-        if counts.max(initial=0) < 2**53 and (counts % 1 == 0).all()
-        else counts.astype(np.float64)
-    )
+        intervals = CountIntervals(self._counts_for(chosen), sampler, resample)
+        return intervals.resampled(chosen, level) if method == "bootstrap" else intervals.of(chosen, level)
 
 
 def confusion(
-    truth: Column, predicted: Column, *, weights: Column = None, benign: Any = None, positive: Any = None
+    truth: Column,
+    predicted: Column,
+    *,
+    weights: Column | None = None,
+    benign: Label | Iterable[Label] | None = None,
+    positive: Label | None = None,
 ) -> Confusion:
-    """The confusion matrix of two columns: lists, NumPy, pandas, Polars or Arrow.
+    """The confusion matrix of `truth` and `predicted`: lists, or columns of NumPy, pandas, Polars or Arrow.
 
-    Labels such as `normal`, `benign`, 0 and False are benign. Where that is not clear, name the `benign`
-    label or labels, or the one `positive` label. A weight of k counts as k copies of the row.
+    Keywords:
+        weights: A weight of k counts as k copies of the row.
+        benign: The benign label or labels. Labels such as `normal`, `benign`, 0 and False need no naming.
+        positive: Instead, the one label that is an attack.
     """
-    if type(truth) is not np.ndarray and isinstance(truth, Sized) and len(spans(len(truth))) > 1:
-        actual, guessed = in_parallel(lambda own: as_labels(*own), [(truth, "truth"), (predicted, "predicted")])
-    else:
-        actual, guessed = as_labels(truth, "truth"), as_labels(predicted, "predicted")
+    actual, guessed = _both_as_labels(truth, predicted)
     amounts = None if weights is None else as_weights(weights)
     check_aligned({"truth": truth, "predicted": predicted, "weights": weights})
     pairs = count_pairs(_codes(actual), _codes(guessed), amounts)
@@ -196,60 +214,27 @@ def confusion(
         actual, guessed = coded_labels(actual, "truth"), coded_labels(guessed, "predicted")
         pairs = count_pairs(actual.codes, guessed.codes, amounts)
         assert pairs is not None
-    if (
+    elif (
         pairs.shape == (2, 2)
         and benign is positive is None
-        and not isinstance(actual, Coded)
-        and not isinstance(guessed, Coded)
+        and not (isinstance(actual, Coded) or isinstance(guessed, Coded))
     ):
-        return Confusion(pairs, [False, True] if actual.dtype.kind == "b" else [0, 1], _SECOND_IS_ATTACK)
+        return Confusion(pairs, [False, True] if actual.dtype.kind == "b" else [0, 1], SECOND_IS_ATTACK)
     true_values, predicted_values = (
         [*side.values, None, None][:size] if isinstance(side, Coded) else range(size)
         for side, size in zip((actual, guessed), pairs.shape, strict=True)
     )
-    return from_pairs(pairs, true_values, predicted_values, meaning_of(benign, positive), (actual, guessed))
+    return Confusion.from_pairs(
+        pairs, true_values, predicted_values, Meaning.of(benign, positive), columns=(actual, guessed)
+    )
+
+
+def _both_as_labels(truth: AnyColumn, predicted: AnyColumn) -> Sequence[Array | Coded]:
+    """Long columns that need converting get a thread each."""
+    if type(truth) is not np.ndarray and isinstance(truth, Sized) and len(spans(len(truth))) > 1:
+        return in_parallel(lambda named: as_labels(*named), [(truth, "truth"), (predicted, "predicted")])
+    return as_labels(truth, "truth"), as_labels(predicted, "predicted")
 
 
 def _codes(labels: Array | Coded) -> Array:
     return labels.codes if isinstance(labels, Coded) else labels
-
-
-def from_pairs(
-    pairs: Array,
-    true_values: Sequence[Any],
-    predicted_values: Sequence[Any],
-    meaning: Meaning,
-    columns: tuple[Any, Any] | None = None,
-) -> Confusion:
-    """From counts by raw true value and raw predicted value. `columns` let an error name its row."""
-    # Without columns, the labels were written out, so those with no rows are classes too.
-    true_rows, predicted_rows = (pairs.sum(axis=axis) + (columns is None) for axis in (1, 0))
-    truth = vocabulary("truth", true_values, true_rows, meaning)
-    predicted = vocabulary("predicted", predicted_values, predicted_rows, meaning, truth)
-    scheme = resolve(truth, {"predicted": predicted}, meaning, plain_matrix=True)
-    sides = columns or (list(true_values), list(predicted_values))
-    rows = lookup("truth", true_values, scheme.truth, partial(encode, sides[0]))
-    cells = lookup("predicted", predicted_values, scheme.predictions["predicted"], partial(encode, sides[1]))
-    labels, is_attack = scheme.labels, scheme.is_attack
-    if not labels:
-        raise InputError("every row has a weight of 0, so there is nothing to count.")
-    width = len(labels) if scheme.names_classes else 2
-    matrix = np.bincount((rows[:, None] * width + cells).ravel(), pairs.ravel(), len(labels) * width)
-    matrix = matrix.reshape(-1, width).astype(pairs.dtype)
-    if is_attack is None or (scheme.names_classes and len(labels) > 1):
-        if columns is not None:
-            return Confusion(matrix, labels, is_attack)
-        order = list(dict.fromkeys([*rows.tolist(), *range(len(labels))]))  # as the table was written
-        return Confusion(
-            matrix[np.ix_(order, order)],
-            [labels[at] for at in order],
-            None if is_attack is None else is_attack[order],
-        )
-    flagged = matrix @ np.column_stack([~is_attack, is_attack]) if scheme.names_classes else matrix
-    names = [[label for label, own in zip(labels, is_attack, strict=True) if own == side] for side in (False, True)]
-    usual: list[Label] = ["benign", "attack"]
-    if labels in ([0], [1]):
-        usual = [1 - int(labels[0])] * 2
-    shown = [own[0] if len(own) == 1 else default for own, default in zip(names, usual, strict=True)]
-    binary = np.array([flagged[~is_attack].sum(axis=0), flagged[is_attack].sum(axis=0)])
-    return Confusion(binary, shown, _SECOND_IS_ATTACK, (names[1], flagged[is_attack]))

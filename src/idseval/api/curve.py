@@ -1,29 +1,34 @@
 """ROC, precision-recall and DET curves of scores in memory."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from idseval.align.columns import attack_flags, meaning_of
 from idseval.api.confusion import Confusion
 from idseval.engine.threads import in_parallel
 from idseval.errors import InputError, quote
+from idseval.labels.arrays import attack_flags
+from idseval.labels.vocabulary import Meaning
 from idseval.metrics import areas
-from idseval.metrics.binary import METRICS, Counts, ratio
 from idseval.metrics.cost import Network, Prices
-from idseval.metrics.digest import Detail, Digest, examine
-from idseval.metrics.points import Goal, Points
+from idseval.metrics.counts import Counts, ratio
+from idseval.metrics.kinds import AreaMetric, CountMetric, CurveMetric
+from idseval.metrics.points import OperatingPoints, ThresholdRule
+from idseval.metrics.ranks import Detail, RankSummary, examine
+from idseval.metrics.registry import ROC_AUC, find_metric, metric_called
+from idseval.options.groups import checked_option
+from idseval.protocols import Column
 from idseval.read.arrays import as_numbers, as_weights, check_aligned
-from idseval.statistics.intervals import LEVEL, Interval, check_resamples
-from idseval.statistics.ranks import AREAS, Spread, resample_runs
+from idseval.statistics.covariance import Covariance
+from idseval.statistics.intervals import LEVEL, Interval
+from idseval.statistics.ranks import resample_runs
 from idseval.statistics.sampler import Sampler
-from idseval.tally.runs import Frame, Ranked, ThresholdTable
-from idseval.typedefs import Array, Column
-
-_ROWS_PER_STRETCH = 1 << 18
+from idseval.tally.runs import Ranked, ThresholdTable, Totals, threshold_as_stored
+from idseval.tally.steps import whole_curve
+from idseval.typedefs import Array, Label
 
 
 class Choice(NamedTuple):
@@ -52,53 +57,57 @@ class Det(NamedTuple):
     thresholds: Array
 
 
-@dataclass(eq=False, repr=False)
 class Curve:
     """Every threshold of one detector. Nothing is binned, and an undefined figure is NaN."""
 
-    _stretches: list[tuple[Ranked, Frame]]
+    def __init__(self, ranked: Ranked, *, single_precision: bool = False) -> None:
+        self._ranked = ranked
+        self._ranges = ranked.in_ranges()
+        self._totals = self._ranges[0][1]
+        self._single_precision = single_precision
 
-    @property
-    def _frame(self) -> Frame:
-        return self._stretches[0][1]
+    def _each_range(self, work: Callable[[Ranked, Totals], Any]) -> list[Any]:
+        return in_parallel(lambda score_range: work(*score_range), self._ranges)
 
-    def _sum(self, formula: Any) -> float:
-        return float(sum(in_parallel(lambda stretch: formula(ThresholdTable.at_attacks(*stretch)), self._stretches)))
+    def _sum(self, formula: Callable[[ThresholdTable], float]) -> float:
+        return float(sum(self._each_range(lambda ranked, totals: formula(ThresholdTable.at_attacks(ranked, totals)))))
 
-    def _table(self, build: Any) -> ThresholdTable:
-        tables = in_parallel(lambda stretch: build(*stretch), self._stretches)
-        return ThresholdTable(*map(np.concatenate, zip(*tables, strict=True)))
+    def _table(self) -> ThresholdTable:
+        return ThresholdTable(*map(np.concatenate, zip(*self._each_range(ThresholdTable.at_attacks), strict=True)))
 
-    @cached_property
-    def _corners(self) -> Points:
-        return Points.joined([Points.of(self._table(ThresholdTable.at_attacks))])
-
-    @cached_property
-    def _digest(self) -> Digest:
-        return Digest(in_parallel(lambda stretch: examine(*stretch, detail=Detail(0))[0], self._stretches))
+    def _summary(self, detail: Detail) -> RankSummary:
+        return RankSummary(self._each_range(lambda ranked, totals: examine(ranked, totals, detail=detail)[0]), detail)
 
     @cached_property
-    def points(self) -> Points:
+    def _corners(self) -> OperatingPoints:
+        return OperatingPoints.joined([OperatingPoints.of(self._table())])
+
+    @cached_property
+    def points(self) -> OperatingPoints:
         """The threshold table: `thresholds`, `tp` and `fp`, from flagging nothing down to the lowest score."""
-        return Points.joined([Points.of(self._table(ThresholdTable.at_all))])
+        return OperatingPoints.joined([OperatingPoints(*(column[::-1] for column in whole_curve(self._ranked)))])
 
     @property
     def roc_auc(self) -> float:
-        lost = sum(in_parallel(lambda stretch: stretch[0].pairs_lost(stretch[1].benign_above), self._stretches))
-        return float(areas.roc_auc(lost, self._frame.attacks, self._frame.benign))
+        lost = sum(self._each_range(lambda ranked, totals: ranked.pairs_lost(totals.benign_above)))
+        return float(areas.roc_auc(lost, self._totals.attacks, self._totals.benign))
 
     @cached_property
     def average_precision(self) -> float:
-        return float(ratio(self._sum(areas.precision_sum), self._frame.attacks))
+        return float(ratio(self._sum(areas.precision_sum), self._totals.attacks))
 
-    @property
+    @cached_property
     def roc_auc_variance(self) -> float:
         """DeLong's estimate."""
-        return math.nan if math.isnan(self.roc_auc) else float(Spread.of_digest(self._digest).covariance[0, 0, 0])
+        return (
+            math.nan
+            if math.isnan(self.roc_auc)
+            else Covariance.of_ranking(ROC_AUC, self._summary(Detail(0))).variance(0)
+        )
 
     def _along(self, *metrics: str) -> list[Array]:
-        counts = self.points.counts(self._frame)
-        return [*(METRICS[name](counts) for name in metrics), self.points.thresholds]
+        counts = self.points.counts(self._totals)
+        return [*(metric_called(name, CountMetric)(counts) for name in metrics), self.points.thresholds]
 
     def roc(self) -> Roc:
         return Roc(*self._along("fpr", "recall"))
@@ -111,73 +120,68 @@ class Curve:
         return Det(*self._along("fpr", "fnr"))
 
     def partial_auc(self, max_fpr: float, *, standardized: bool = False) -> float:
-        """The area up to this false alarm rate: raw, or on McClish's scale, where 0.5 is chance."""
+        """The area up to the false alarm rate `max_fpr`: raw, or `standardized` on McClish's scale (0.5 is chance)."""
         if not 0 < max_fpr <= 1:
             raise InputError(f"max_fpr must be above 0 and at most 1, not {max_fpr}.")
-        frame = self._frame
-        area = ratio(
-            self._sum(lambda table: areas.partial_area(table, max_fpr * frame.benign)),
-            frame.attacks * frame.benign,
-        )
+        attacks, benign = self._totals.attacks, self._totals.benign
+        area = ratio(self._sum(lambda table: areas.partial_area(table, max_fpr * benign)), attacks * benign)
         return float(areas.mcclish(area, max_fpr) if standardized else area)
 
     def recall_at_fpr(self, max_fpr: float) -> float:
-        """The highest recall that a threshold reaches within this false alarm rate."""
-        return self.threshold_for(f"fpr<={max_fpr}").confusion.recall if self._frame.benign else math.nan
+        """The highest recall that a threshold reaches within the false alarm rate `max_fpr`."""
+        return self.threshold_for(f"fpr<={max_fpr}").confusion.recall if self._totals.benign else math.nan
 
     def at(self, threshold: float) -> Confusion:
         """The counts at `score >= threshold`."""
-        tp, fp = (
-            sum(ranked[side].weight_above(np.array([threshold]))[0].item() for ranked, _ in self._stretches)
-            for side in (0, 1)
-        )
-        return _confusion(Points(np.array(threshold), np.array(tp), np.array(fp)).counts(self._frame))
+        cut = np.array([threshold_as_stored(threshold, single_precision=self._single_precision)])
+        tp, fp = (run.weight_above(cut)[0] for run in self._ranked)
+        return _confusion(OperatingPoints(cut, tp, fp).counts(self._totals))
 
     def best_threshold(self, *, fp: float, fn: float, base_rate: float | None = None) -> Choice:
-        """The threshold with the lowest cost. With a `base_rate`, for as many flows with that share of attacks."""
-        network = None if base_rate is None else Network.checked(base_rate, None)
-        return self._choose(Goal("cost", prices=Prices.checked(fp=fp, fn=fn), network=network))
+        """The threshold with the lowest cost, at the prices `fp` of a false alarm and `fn` of a miss. With a
+        `base_rate`, for as many flows with that share of attacks.
+        """
+        network = Network(checked_option("base_rate", base_rate))
+        return self._choose(ThresholdRule("cost").under(Prices.checked(fp=fp, fn=fn), network))
 
     def threshold_for(self, rule: str) -> Choice:
-        """The best threshold under a rule: "f1", "fpr<=0.01", "recall>=0.9" or "alerts<=100"."""
-        return self._choose(Goal.parse(rule, None, Network()))
+        """The best threshold under a `rule`: "f1", "fpr<=0.01", "recall>=0.9" or "alerts<=100"."""
+        return self._choose(ThresholdRule.parse(rule).under(None, Network()))
 
-    def _choose(self, goal: Goal) -> Choice:
-        if (at := goal.choose(self._corners, self._frame)) is None or (goal.network and math.isnan(self.roc_auc)):
-            raise InputError(f"no threshold meets {goal}: the truth holds one class only.")
-        counts = self._corners.take([at]).counts(self._frame)
-        cost = goal.prices(goal.network.project(counts) if goal.network else counts).item() if goal.prices else math.nan
+    def _choose(self, rule: ThresholdRule) -> Choice:
+        if (at := rule.choose(self._corners, self._totals)) is None or (rule.network and math.isnan(self.roc_auc)):
+            raise InputError(f"no threshold meets {rule}: the truth holds one class only.")
+        counts = self._corners.take([at]).counts(self._totals)
+        cost = rule.prices(rule.network.project(counts) if rule.network else counts).item() if rule.prices else math.nan
         return Choice(self._corners.thresholds[at].item(), _confusion(counts), cost)
 
     def interval(
         self,
         metric: str = "roc_auc",
         *,
-        method: str | None = None,
+        method: Literal["delong", "influence", "bootstrap"] | None = None,
         level: float = LEVEL,
         resamples: int = 1000,
         seed: int = 0,
         max_fpr: float = 0.01,
     ) -> Interval:
-        """The interval of "roc_auc" or "average_precision", by DeLong's method or by "bootstrap"; or, by
-        "bootstrap", of "partial_auc" (standardized) or "recall_at_fpr" at `max_fpr`.
+        """The confidence interval of a `metric` at this `level`. For "roc_auc" and "average_precision" the `method`
+        is DeLong's, or "bootstrap" with so many `resamples` from this `seed`. For "partial_auc" (standardized) and
+        "recall_at_fpr", both at `max_fpr`, it is "bootstrap".
         """
-        if metric in AREAS:
-            value = getattr(self, metric)
-        elif metric in ("partial_auc", "recall_at_fpr"):
-            value = (
-                self.recall_at_fpr(max_fpr)
-                if metric == "recall_at_fpr"
-                else self.partial_auc(max_fpr, standardized=True)
-            )
-        else:
+        if not isinstance(chosen := find_metric(metric), CurveMetric):
             raise InputError(f"a curve has no metric {quote(metric)}. Try 'roc_auc' or 'average_precision'.")
-        if method not in (None, "bootstrap", *["delong", "influence"] * (metric in AREAS)):
+        max_fpr = checked_option("max_fpr", max_fpr)
+        if method not in (None, "bootstrap") and not (
+            isinstance(chosen, AreaMetric) and method in ("delong", "influence")
+        ):
             raise InputError(f"method {quote(method)} does not fit {metric}. Use 'bootstrap'.")
-        if metric in AREAS and method != "bootstrap":
-            return Spread.of_digest(self._digest).interval(AREAS.index(metric), value, level=level)
-        sampler, table = Sampler(check_resamples(resamples), seed), self._table(ThresholdTable.at_attacks)
-        return resample_runs(table, self._frame, {metric: value}, max_fpr, sampler, level=level)[metric]
+        summary = self._summary(Detail(max_fpr, (ThresholdRule("fpr", max_fpr),)))
+        value = chosen.of_ranking(summary, max_fpr)
+        if isinstance(chosen, AreaMetric) and method != "bootstrap":
+            return Covariance.of_ranking(chosen, summary).area_interval(chosen, value, level=level)
+        sampler = Sampler(checked_option("resamples", resamples), checked_option("seed", seed))
+        return resample_runs(self._table(), self._totals, {chosen: value}, max_fpr, sampler, level=level)[chosen]
 
     def __repr__(self) -> str:
         return f"Curve(roc_auc={self.roc_auc:.6g}, average_precision={self.average_precision:.6g})"
@@ -187,24 +191,26 @@ def _confusion(counts: Counts) -> Confusion:
     return Confusion.from_counts(**{name: max(count.item(), 0) for name, count in counts._asdict().items()})
 
 
-def curve(truth: Column, scores: Column, *, weights: Column = None, benign: Any = None, positive: Any = None) -> Curve:
-    """The curve of scores, where higher means more likely an attack. Other arguments are as in `confusion`."""
+def curve(
+    truth: Column,
+    scores: Column,
+    *,
+    weights: Column | None = None,
+    benign: Label | Iterable[Label] | None = None,
+    positive: Label | None = None,
+) -> Curve:
+    """The curve of `scores`, where higher means more likely an attack, against the labels in `truth`.
+
+    Keywords:
+        weights: A weight of k counts as k copies of the row.
+        benign: The benign label or labels. Labels such as `normal`, `benign`, 0 and False need no naming.
+        positive: Instead, the one label that is an attack.
+    """
     values = as_numbers(scores, "scores")
     amounts = None if weights is None else as_weights(weights)
     check_aligned({"truth": truth, "scores": scores, "weights": weights})
-    is_attack = attack_flags(truth, meaning_of(benign, positive))
+    is_attack = attack_flags(truth, Meaning.of(benign, positive))
     if amounts is not None and not amounts.all():
         kept = amounts > 0
         values, is_attack, amounts = values[kept], is_attack[kept], amounts[kept]
-    return curve_of(Ranked.of(values, is_attack, amounts))
-
-
-def curve_of(ranked: Ranked) -> Curve:
-    """Cut the runs into stretches that fit the cache and can be shared out among threads."""
-    attacks, benign = ranked
-    if len(attacks.scores) + len(benign.scores) <= _ROWS_PER_STRETCH:
-        return Curve([(ranked, Frame(0, 0, attacks.total, benign.total))])
-    longest = max(ranked, key=len)
-    stretches = ranked.cut(np.unique(longest.scores[_ROWS_PER_STRETCH::_ROWS_PER_STRETCH]))
-    frames = Frame.each(np.array([[run.total for run in stretch] for stretch in stretches], np.float64))
-    return Curve(list(zip(stretches, frames, strict=True)))
+    return Curve(Ranked.of(values, is_attack, amounts), single_precision=values.dtype == np.float32)

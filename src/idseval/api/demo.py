@@ -1,16 +1,24 @@
 """`demo`: a seeded, synthetic example that needs no files."""
 
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import polars as pl
-from msgspec.structs import replace
 
-from idseval.api.delivery import Delivery
-from idseval.api.evaluate import evaluate
-from idseval.api.report import Report
-from idseval.read.table import open_table
+from idseval.api.report import Report, report_on
+from idseval.collect.tables import open_evaluation
+from idseval.options.groups import checked_option
+from idseval.options.keywords import DemoKeywords, EvaluateKeywords, takes
+from idseval.options.parsed import Options
 
+_KEYWORDS = EvaluateKeywords(
+    truth="label",
+    score=["signature", "anomaly"],
+    cost={"fp": 1, "fn": 5},
+    by=["service", "start:4h"],
+    base_rate=0.001,
+    flows_per_day=1_000_000,
+)
 _FLOWS, _HOSTS = 50_000, 250
 # For each label: its share of flows, and how far each detector's score stands from benign traffic's.
 _TRAFFIC = {
@@ -42,18 +50,11 @@ def synthetic_flows(seed: int = 0) -> pl.DataFrame:
     )
 
 
-def demo(*, seed: int = 0, json: Any = None, html: Any = None) -> Report:
+@takes(DemoKeywords)
+def demo(**keywords: Unpack[DemoKeywords]) -> Report:
     """Compare two made-up detectors on synthetic traffic."""
-    delivery = Delivery.prepare(json=json, html=html)
-    delivery.protect([])
-    report = evaluate(
-        open_table(synthetic_flows(seed), name="synthetic demo traffic"),
-        truth="label",
-        score=["signature", "anomaly"],
-        cost={"fp": 1, "fn": 5},
-        by=["service", "start:4h"],
-        base_rate=0.001,
-        flows_per_day=1_000_000,
+    seed = checked_option("seed", keywords.get("seed"))
+    options = Options.parse(
+        {**_KEYWORDS, **keywords, "seed": None}, f"idseval demo --seed {seed}" if seed else "idseval demo"
     )
-    settings = replace(report.result.settings, command="idseval demo" + f" --seed {seed}" * bool(seed))
-    return delivery.deliver(replace(report.result, settings=settings))
+    return report_on(open_evaluation(synthetic_flows(seed), options, "synthetic demo traffic"), options)

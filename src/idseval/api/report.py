@@ -1,22 +1,24 @@
 """A result, with the ways to show and to keep it."""
 
-import os
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Unpack
 
-from idseval.errors import InputError
-from idseval.results.model import Result
-from idseval.views import export as exports
-from idseval.views import json
+from idseval.analysis.analyse import analyse
+from idseval.collect.tallies import Input
+from idseval.options.keywords import ReportKeywords, takes
+from idseval.options.parsed import Options
+from idseval.protocols import FilePath
+from idseval.result import json
+from idseval.result.model import Result
+from idseval.views import export
 from idseval.views.output import check_target, write_all
+from idseval.views.targets import Targets
 
 if TYPE_CHECKING:
     import altair
     import polars
-
-Where: TypeAlias = str | os.PathLike[str]
+    from rich.console import RenderableType
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,25 +45,25 @@ class Report:
         return json.encode(self.result).decode()
 
     def table(self, name: str = "summary") -> "polars.DataFrame":
-        """One of the report's tables, unrounded. A figure's interval is in the two columns after it."""
+        """The report's table of this `name`, unrounded. A figure's interval is in the two columns after it."""
         import polars
 
-        return polars.DataFrame(exports.table_columns(self.result, name), strict=False)
+        return polars.DataFrame(export.table_columns(self.result, name), strict=False)
 
     def chart(self, name: str | None = None) -> "altair.TopLevelMixin":
-        """One of the report's charts, or a sheet of all, to show in a notebook or to restyle."""
+        """The report's chart of this `name`, or a sheet of all, to show in a notebook or to restyle."""
         import altair
 
-        kind = altair.LayerChart if "layer" in (spec := exports.chart_spec(self.result, name)) else altair.ConcatChart
+        kind = altair.LayerChart if "layer" in (spec := export.chart_spec(self.result, name)) else altair.ConcatChart
         chart: altair.TopLevelMixin = kind.from_dict(spec)
         return chart
 
     def render(self, suffix: str, part: str | None = None) -> bytes:
-        """The content of a file with this suffix: of the whole report, or of the table or chart named `part`."""
-        return exports.render(self.result, suffix, part)
+        """The content of a file with this `suffix`: of the whole report, or of the table or chart named `part`."""
+        return export.render(self.result, suffix, part)
 
-    def save(self, path: Where, part: str | None = None) -> None:
-        """Write the format that the path's suffix names, whole or not at all."""
+    def save(self, path: FilePath, part: str | None = None) -> None:
+        """Write the report, or one `part`, in the format that the suffix of `path` names: whole or not at all."""
         check_target(Path(path), self.inputs)
         write_all({Path(path): self.render(Path(path).suffix, part)})
 
@@ -70,7 +72,7 @@ class Report:
 
         return framed(self.result)
 
-    def __rich__(self) -> Any:
+    def __rich__(self) -> "RenderableType":
         from idseval.views.terminal import draw
 
         return draw(self.result)
@@ -81,33 +83,24 @@ class Report:
         return as_text(self.result)
 
 
-def load(path: Where) -> Report:
-    """A report from a saved JSON result."""
-    try:
-        content = Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read the saved result {os.fspath(path)}: {error.strerror}.") from None
-    return Report(json.decode(content, os.fspath(path)))
+def report_on(source: Input, options: Options) -> Report:
+    """The steps that all entry points share, once their options are parsed and their input is open."""
+    inputs = (*source.paths, *options.paths)
+    targets = Targets.checked(options, inputs)
+    tallies = source.tally()
+    result = analyse(tallies, options)
+    targets.write(result, tallies)
+    return Report(result, inputs)
 
 
-def report(
-    result: Where | Report, *, html: Where | None = None, export: Where | Iterable[Where] | None = None
-) -> Report:
-    """Draw a saved result again, without its data. Each export is `FILE`, or `PART=FILE` for one table or chart."""
-    found = result if isinstance(result, Report) else Report(load(result).result, (Path(result),))
-    wanted = [export] if isinstance(export, str | os.PathLike) else export or []
-    targets = [(path, path.suffix, part) for part, path in map(split_export, wanted)]
-    if html is not None:
-        targets.append((Path(html), ".html", None))
-    if len({path.resolve() for path, _, _ in targets}) < len(targets):
-        raise InputError("two outputs name the same file. Give each its own.")
-    for path, _, _ in targets:
-        check_target(path, found.inputs)
-    write_all({path: found.render(suffix, part) for path, suffix, part in targets})
-    return found
+def load(path: FilePath) -> Report:
+    """A report from the JSON result that is saved at `path`."""
+    return Report(json.read(path))
 
 
-def split_export(export: Where) -> tuple[str | None, Path]:
-    """The part and the file in `[PART=]FILE`. In `./a=b.svg` and `out/day=1/roc.svg`, the sign belongs to the path."""
-    part, sign, path = export.partition("=") if isinstance(export, str) else ("", "", "")
-    return (part, Path(path)) if sign and part.partition(":")[0].isidentifier() else (None, Path(export))
+@takes(ReportKeywords)
+def report(result: FilePath | Report, **keywords: Unpack[ReportKeywords]) -> Report:
+    """Draw a saved `result` again, without its data."""
+    saved = result if isinstance(result, Report) else Report(json.read(result), (Path(result),))
+    Targets.checked(Options.parse(keywords), saved.inputs).write(saved.result)
+    return saved

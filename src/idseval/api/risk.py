@@ -1,18 +1,19 @@
 """The decision with the lowest expected cost."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from idseval.align.settle import lowest_risk as choose_columns
-from idseval.api.options import parse_cost
+from idseval.align.account import lowest_risk as choose_columns
 from idseval.errors import InputError
-from idseval.typedefs import Array
+from idseval.options.keywords import Prices
+from idseval.options.pricing import parse_cost
+from idseval.protocols import Column, DataFrame
+from idseval.typedefs import Array, Label
 
 
-def lowest_risk(probabilities: Any, labels: Sequence[Any], cost: Any) -> Array:
-    """For each row of class probabilities, whose columns follow `labels`, the label that is cheapest to
+def lowest_risk(probabilities: Column | DataFrame, labels: Sequence[Label], cost: Prices) -> Array:
+    """For each row of class `probabilities`, whose columns follow `labels`, the label that is cheapest to
     predict. `cost` is "kdd99", a path, or `{actual: {predicted: price}}`.
     """
     table, matrix = np.asarray(probabilities, np.float64), parse_cost(cost).matrix

@@ -8,11 +8,9 @@ import click
 import idseval
 from idseval.cli.command import command
 from idseval.cli.run import run
+from idseval.options import keywords
 
 DEMO_PAGE = "idseval-demo.html"
-_OUTPUT = ("json", "html")
-_JUDGING = ("Labels", "cost", "base_rate", "flows_per_day", "beta", "resamples", "seed", "require", "no_worse_than")
-_DATA_SET = ("truth", "category", "missing", "time_format", "test", "ignore", "feature", "time", "Labels")
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
@@ -30,7 +28,7 @@ def app() -> None:
     """
 
 
-@command(app, "Columns", "Alert logs", "Deciding", "Uncertainty", "Scale", *_JUDGING, *_OUTPUT)
+@command(app, keywords.EvaluateKeywords)
 @click.argument("data", nargs=-1, required=True)
 def evaluate(data: tuple[str, ...], **options: Any) -> None:
     """Judge detectors against labelled flows.
@@ -48,7 +46,7 @@ def evaluate(data: tuple[str, ...], **options: Any) -> None:
     run("evaluate", list(data), **options)
 
 
-@command(app, *_JUDGING, *_OUTPUT)
+@command(app, keywords.CountsKeywords)
 @click.argument("detectors", nargs=-1, required=True)
 def counts(detectors: tuple[str, ...], **options: Any) -> None:
     """Judge detectors from their counts, or a paper's table.
@@ -63,7 +61,7 @@ def counts(detectors: tuple[str, ...], **options: Any) -> None:
     run("counts", *detectors, **options)
 
 
-@command(app, "Training and test rows", "Uncertainty", "by", "max_fpr", "predictions", *_DATA_SET, *_JUDGING, *_OUTPUT)
+@command(app, keywords.BaselineKeywords)
 @click.argument("data", nargs=-1, required=True, metavar="TRAIN...")
 def baseline(data: tuple[str, ...], **options: Any) -> None:
     """Train standard models, and judge them on unseen rows.
@@ -77,7 +75,7 @@ def baseline(data: tuple[str, ...], **options: Any) -> None:
     run("baseline", list(data), **options)
 
 
-@command(app, *_DATA_SET, *_OUTPUT)
+@command(app, keywords.AuditKeywords)
 @click.argument("data", nargs=-1, required=True)
 def audit(data: tuple[str, ...], **options: Any) -> None:
     """Find copies, conflicts and leaks in a data set.
@@ -90,7 +88,7 @@ def audit(data: tuple[str, ...], **options: Any) -> None:
     run("audit", list(data), **options)
 
 
-@command(app, "seed", *_OUTPUT)
+@command(app, keywords.DemoKeywords)
 def demo(**options: Any) -> None:
     """Compare two detectors on synthetic traffic.
 
@@ -103,7 +101,7 @@ def demo(**options: Any) -> None:
     run("demo", **({} if options.get("json") == "-" else {"html": DEMO_PAGE}) | options)
 
 
-@command(app, "html", "export")
+@command(app, keywords.ReportKeywords)
 @click.argument("result", metavar="RESULT.json")
 def report(result: str, **options: Any) -> None:
     """Show a saved result again, as a page, tables or charts.

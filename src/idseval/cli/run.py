@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,6 +13,7 @@ import click
 import idseval
 from idseval.engine.progress import listener
 from idseval.errors import InputError
+from idseval.options.groups import OPTIONS, checked_option
 
 REQUIREMENT_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _QUIET_SECONDS = 1.0
@@ -36,15 +38,13 @@ def run(function: str, *arguments: Any, **options: Any) -> None:
     else:
         _show(report, _written(options))
     if not report.passed:
-        failed = dict.fromkeys(own.text for own in report.result.requirements if not own.passed)
+        failed = dict.fromkeys(rule.text for rule in report.result.requirements if not rule.passed)
         raise _stop(f"not met: {', '.join(failed)}", REQUIREMENT_FAILED)
 
 
 def _written(options: dict[str, Any]) -> list[str]:
-    from idseval.api.report import split_export
-
-    exported = [str(split_export(export)[1]) for export in options.get("export") or ()]
-    return [path for name in ("json", "html", "list_alerts", "predictions") if (path := options.get(name))] + exported
+    exported = [str(path) for _, path, _ in checked_option("export", options.get("export"))]
+    return [options[name] for name, option in OPTIONS.items() if option.parse is Path and name in options] + exported
 
 
 def _show(report: Any, written: list[str]) -> None:
@@ -72,7 +72,10 @@ def _progress() -> Iterator[None]:
     latest, finished, began = ["Starting"], threading.Event(), time.monotonic()
 
     def listen(step: str, done: int, total: int | None) -> None:
-        latest[0] = step + (f", part {done} of {total}" if total and total > 1 else f", part {done}" * (done > 1))
+        if total and total > 1:
+            latest[0] = f"{step}, part {done} of {total}"
+        else:
+            latest[0] = f"{step}, part {done}" if done > 1 else step
 
     def line() -> str:
         from idseval.views.text import printable

@@ -9,6 +9,7 @@ from idseval.engine.threads import CORES
 
 Note = TypeVar("Note")
 Pieces: TypeAlias = dict[Any, Any]
+"""Bulky values under keys that the engine does not look at. A subclass comes back as that subclass."""
 Job: TypeAlias = tuple[Any, ...]
 
 _MOST_BATCH_ROWS = 16_000_000
@@ -48,6 +49,11 @@ class Engine(ABC):
 
 def _note_only(task: Callable[..., Note], *arguments: Any) -> tuple[Pieces, Note]:
     return {}, task(*arguments)
+
+
+def picked(pieces: Pieces, keys: Iterable[Hashable] | None = None) -> Pieces:
+    """A copy with only these keys, or with all."""
+    return type(pieces)((key, pieces[key]) for key in (pieces if keys is None else keys) if key in pieces)
 
 
 def replace_stored(argument: Any, by: Callable[[Any], Any]) -> Any:

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any
 
-from idseval.engine.base import Engine, Job, Note, Pieces, Stored, replace_stored
+from idseval.engine.base import Engine, Job, Note, Pieces, Stored, picked, replace_stored
 from idseval.errors import InputError
 
 _PATIENCE_SECONDS = 15
 
 
 def _select(made: tuple[Pieces, object], keys: tuple[Hashable, ...] | None) -> Pieces:
-    pieces = made[0]
-    return dict(pieces) if keys is None else {key: pieces[key] for key in keys if key in pieces}
+    return picked(made[0], keys)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, is_dataclass
 from typing import IO, Any
 
-from idseval.engine.base import Engine, Job, Note, Pieces, Stored, replace_stored
+from idseval.engine.base import Engine, Job, Note, Pieces, Stored, picked, replace_stored
 from idseval.engine.threads import stream
 from idseval.errors import InputError
 
@@ -55,22 +55,23 @@ class _Held(Stored):
     whole: "_Held | None" = None  # a selection keeps its source counted against the bound
 
     def pick(self, *keys: Hashable) -> "_Held":
-        return _Held({key: self.pieces[key] for key in keys if key in self.pieces}, self)
+        return _Held(picked(self.pieces, keys), self)
 
     def load(self) -> Pieces:
-        return dict(self.pieces)
+        return picked(self.pieces)
 
 
 @dataclass(frozen=True)
 class _Spilled(Stored):
     file: _SpillFile
-    offsets: dict[Hashable, int]
+    offsets: Pieces
+    """In place of each piece, where it is in the file."""
 
     def pick(self, *keys: Hashable) -> "_Spilled":
-        return _Spilled(self.file, {key: self.offsets[key] for key in keys if key in self.offsets})
+        return _Spilled(self.file, picked(self.offsets, keys))
 
     def load(self) -> Pieces:
-        return {key: self.file.read(offset) for key, offset in self.offsets.items()}
+        return type(self.offsets)((key, self.file.read(offset)) for key, offset in self.offsets.items())
 
 
 def _size(piece: Any) -> int:
@@ -108,10 +109,11 @@ class LocalEngine(Engine):
             held = _Held(pieces)
             weakref.finalize(held, self._reserve, -size)
             return held
-        return _Spilled(spill, {key: spill.write(piece) for key, piece in pieces.items()})
+        return _Spilled(spill, type(pieces)((key, spill.write(piece)) for key, piece in pieces.items()))
 
     def _reserve(self, size: int) -> bool:
         with self._lock:
             fits = size <= self._room
-            self._room -= size * fits
+            if fits:
+                self._room -= size
             return fits

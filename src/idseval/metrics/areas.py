@@ -1,13 +1,13 @@
 """Areas under curves, from a threshold table. Thresholds lie on the last axis, so resamples can be stacked.
 
-Each function gives a sum over attacks, so the sums of separate stretches of scores add up.
+Each function gives a sum over attacks, so the sums of separate ranges of scores add up.
 """
 
 from typing import Any
 
 import numpy as np
 
-from idseval.metrics.binary import ratio
+from idseval.metrics.counts import ratio
 from idseval.tally.runs import ThresholdTable
 from idseval.typedefs import Array
 

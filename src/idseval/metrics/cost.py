@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from idseval.align.labels import clean, is_benign_word, key_of, named_key
 from idseval.errors import InputError, listing, quote
-from idseval.metrics.binary import Counts
+from idseval.labels.spelling import clean, is_benign_word, key_of, named_key
+from idseval.metrics.counts import Counts
 from idseval.typedefs import Array, Label
 
 
@@ -24,6 +24,9 @@ class Prices:
 
     def __call__(self, counts: Counts) -> Any:
         return self.fp * counts.fp + self.fn * counts.fn + self.tp * counts.tp + self.tn * counts.tn
+
+    def per_flow(self, counts: Counts) -> Any:
+        return self(counts) / counts.total
 
     @classmethod
     def checked(cls, **prices: Any) -> "Prices":
@@ -76,6 +79,23 @@ class CostMatrix:
         return Prices(fp, fn, tp, tn)
 
 
+@dataclass(frozen=True)
+class Pricing:
+    """The prices in use, once it is known which labels are benign: of two errors, of classes, or none."""
+
+    prices: Prices | None = None
+    matrix: CostMatrix | None = None
+    per_row: bool = False
+    """Whether rows bring their own prices. `prices` is then 1 for both errors, and applies to priced tallies."""
+
+    @property
+    def fixed(self) -> Prices | None:
+        return None if self.per_row else self.prices
+
+    def by_class(self, labels: Sequence[object]) -> Array | None:
+        return None if self.matrix is None else self.matrix.over(labels)
+
+
 def _class_key(key: Label) -> Label:
     return "benign" if is_benign_word(key) else key
 
@@ -108,13 +128,9 @@ class Network(NamedTuple):
     base_rate: float | None = None
     flows_per_day: float | None = None
 
-    @classmethod
-    def checked(cls, base_rate: float | None, flows_per_day: float | None) -> "Network":
-        if base_rate is not None and not 0 < base_rate < 1:
-            raise InputError(f"--base-rate is the share of attacks, between 0 and 1, such as 0.001; not {base_rate}.")
-        if flows_per_day is not None and not 0 < flows_per_day < math.inf:
-            raise InputError(f"--flows-per-day must be above 0, not {flows_per_day}.")
-        return cls(base_rate, flows_per_day)
+    @property
+    def is_given(self) -> bool:
+        return self != Network()
 
     def project(self, counts: Counts) -> Counts:
         """The counts that the same recall and false alarm rate would give in one day of this traffic."""

@@ -1,12 +1,11 @@
 """Metrics of many classes, from each class's counts against the rest. Classes lie on the last axis."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from idseval.metrics.binary import METRICS, Counts, Metric, kappa_terms, mcc_terms, ratio
+from idseval.metrics.counts import Counts, ratio
 from idseval.typedefs import Array
 
 AVERAGES = ("macro", "weighted", "micro")
@@ -25,25 +24,21 @@ def one_against_rest(matrix: Array) -> Counts:
     return from_margins(tp, errors.sum(axis=1), errors.sum(axis=0))
 
 
-def _over_classes(values: Array) -> Any:
+def over_classes(values: Array) -> Any:
     return values.sum(axis=-1)
 
 
-def average(how: str, metric: Metric, counts: Counts) -> Any:
+def accuracy_terms(counts: Counts) -> tuple[Any, Any]:
+    return over_classes(counts.tp), over_classes(counts.attacks)
+
+
+def mean_recall_terms(counts: Counts) -> tuple[Any, Any]:
+    return np.nansum(ratio(counts.tp, counts.attacks), axis=-1), over_classes(counts.attacks > 0)
+
+
+def average_terms(how: str, terms: Callable[[Counts], tuple[Any, Any]], counts: Counts) -> tuple[Any, Any]:
     """Over the classes in truth or predictions. An undefined class value counts as 0, as in scikit-learn."""
     if how == "micro":
-        return metric(Counts(*map(_over_classes, counts)))
+        return terms(Counts(*map(over_classes, counts)))
     weights = counts.attacks if how == "weighted" else (counts.attacks + counts.fp > 0)
-    return ratio(_over_classes(np.nan_to_num(metric(counts)) * weights), _over_classes(weights))
-
-
-def _balanced_accuracy(counts: Counts) -> Any:
-    return ratio(np.nansum(METRICS["recall"](counts), axis=-1), _over_classes(counts.attacks > 0))
-
-
-OVERALL: dict[str, Callable[[Counts], Any]] = {
-    "accuracy": partial(average, "micro", METRICS["recall"]),
-    "balanced_accuracy": _balanced_accuracy,
-    "mcc": lambda counts: ratio(*mcc_terms(counts, _over_classes)),
-    "kappa": lambda counts: ratio(*kappa_terms(counts, _over_classes)),
-}
+    return over_classes(np.nan_to_num(ratio(*terms(counts))) * weights), over_classes(weights)

@@ -3,22 +3,25 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from idseval.errors import InputError, quote
-from idseval.metrics.binary import METRICS, Counts
 from idseval.metrics.cost import Network, Prices
-from idseval.tally.runs import Frame, ThresholdTable
-from idseval.typedefs import UNSCORED, Array
+from idseval.metrics.counts import Counts
+from idseval.metrics.registry import F1, FPR, RECALL
+from idseval.read.words import share_in
+from idseval.tally.rounding import without_noise
+from idseval.tally.runs import ThresholdTable, Totals
+from idseval.typedefs import ROUNDING, UNSCORED, Array
 
-_SAME = 1e-12
-"""Relative differences below this are rounding, not a reason to prefer one threshold."""
+_NEARLY_STRAIGHT = 1e-9
+"""With fractional weights, a bend this slight is rounding."""
 
 
-class Points(NamedTuple):
+class OperatingPoints(NamedTuple):
     """Thresholds from the highest down, with the counts at each. An infinite one flags nothing."""
 
     thresholds: Array
@@ -26,23 +29,26 @@ class Points(NamedTuple):
     fp: Array
 
     @classmethod
-    def of(cls, table: ThresholdTable) -> "Points":
+    def of(cls, table: ThresholdTable) -> "OperatingPoints":
         thresholds = table.thresholds
         start = int(len(thresholds) > 0 and thresholds[0].item() == UNSCORED)
         return cls(*(column[start:][::-1] for column in table[:3]))
 
     @classmethod
-    def joined(cls, stretches: Sequence["Points"]) -> "Points":
-        """The points of consecutive stretches, given lowest first, after the one that flags nothing."""
-        return cls(*map(np.concatenate, zip(([math.inf], [0.0], [0.0]), *stretches[::-1], strict=True)))
+    def joined(cls, ranges: Sequence["OperatingPoints"]) -> "OperatingPoints":
+        """The points of consecutive ranges, given lowest first, after the one that flags nothing."""
+        return cls(*map(np.concatenate, zip(([math.inf], [0.0], [0.0]), *ranges[::-1], strict=True)))
 
-    def take(self, rows: Array | slice | list[int]) -> "Points":
-        return Points(*(column[rows] for column in self))
+    def take(self, rows: Array | slice | list[int]) -> "OperatingPoints":
+        return OperatingPoints(*(column[rows] for column in self))
 
-    def counts(self, frame: Frame) -> Counts:
-        return Counts(frame.benign - self.fp, self.fp, frame.attacks - self.tp, self.tp)
+    def without_noise(self) -> "OperatingPoints":
+        return OperatingPoints(self.thresholds, without_noise(self.tp), without_noise(self.fp))
 
-    def hull(self) -> "Points":
+    def counts(self, totals: Totals) -> Counts:
+        return Counts(totals.benign - self.fp, self.fp, totals.attacks - self.tp, self.tp)
+
+    def hull(self) -> "OperatingPoints":
         """The corners of the ROC convex hull. The cheapest point at any prices is one of them."""
         points = self
         while len(points.tp) > 200:  # each sweep drops every point that is no corner among its neighbours
@@ -51,12 +57,15 @@ class Points(NamedTuple):
             before, points = len(points.tp), points.take(kept)
             if len(kept) > 0.9 * before:
                 break
+        points = points.without_noise()
         x, y = points.fp.tolist(), points.tp.tolist()
+        slack = 1 + _NEARLY_STRAIGHT if (points.fp % 1).any() or (points.tp % 1).any() else 1
         corners: list[int] = []
         for new in range(len(x)):
             while len(corners) > 1:
                 first, middle = corners[-2:]
-                if (y[middle] - y[first]) * (x[new] - x[middle]) > (y[new] - y[middle]) * (x[middle] - x[first]):
+                rise_before, rise_after = y[middle] - y[first], y[new] - y[middle]
+                if rise_before * (x[new] - x[middle]) > slack * rise_after * (x[middle] - x[first]):
                     break
                 corners.pop()
             corners.append(new)
@@ -64,7 +73,7 @@ class Points(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Goal:
+class ThresholdRule:
     """What a threshold is chosen for. `network` scales costs and alerts to the user's own traffic."""
 
     kind: Literal["cost", "f1", "fpr", "recall", "alerts"]
@@ -73,25 +82,28 @@ class Goal:
     network: Network | None = None
 
     @classmethod
-    def parse(cls, text: str, prices: Prices | None, network: Network) -> "Goal":
+    def parse(cls, text: str) -> "ThresholdRule":
+        """Prices and the user's network come later, through `under`."""
         rule = text.replace(" ", "").lower()
-        if rule == "f1":
-            return cls("f1")
-        if rule == "cost":
-            if prices is None:
-                raise InputError("--threshold cost needs prices, such as --cost fp=10,fn=1.")
-            return cls("cost", prices=prices, network=network if network.base_rate is not None else None)
-        match = re.fullmatch(r"(?:(fpr|alerts)<=|(recall)>=)(\d*\.?\d+(?:e[+-]?\d+)?)(%?)", rule)
-        if match:
-            limit = float(match[3]) / (100 if match[4] else 1)
+        if rule in ("f1", "cost"):
+            return cls("f1" if rule == "f1" else "cost")
+        match = re.fullmatch(r"(?:(fpr|alerts)<=|(recall)>=)([^+-].*)", rule)
+        if match and (limit := share_in(match[3])) is not None:
             if match[1] == "alerts":
-                return cls("alerts", limit, network=network)
+                return cls("alerts", limit)
             if limit <= 1:
                 return cls("fpr" if match[1] else "recall", limit)
         raise InputError(
             f"--threshold {quote(text)} is neither a number nor a rule. The rules are cost, f1, "
             "'fpr<=0.01', 'recall>=0.9' and 'alerts<=100'."
         )
+
+    def under(self, prices: Prices | None, network: Network) -> "ThresholdRule":
+        if self.kind != "cost":
+            return replace(self, network=network) if self.kind == "alerts" else self
+        if prices is None:
+            raise InputError("--threshold cost needs prices, such as --cost fp=10,fn=1.")
+        return replace(self, prices=prices, network=None if network.base_rate is None else network)
 
     def __str__(self) -> str:
         return self.kind if self.on_hull else f"{self.kind}{'>=' if self.kind == 'recall' else '<='}{self.limit:g}"
@@ -100,18 +112,18 @@ class Goal:
     def on_hull(self) -> bool:
         return self.kind in ("cost", "f1")
 
-    def choose(self, points: Points, frame: Frame) -> int | None:
+    def choose(self, points: OperatingPoints, totals: Totals) -> int | None:
         """The best of these points; among equals, the one with the fewest alerts. None if none will do."""
-        counts = points.counts(frame)
+        counts = points.counts(totals)
         if self.network is not None:
             counts = self.network.project(counts)
         if self.on_hull:
-            loss = self.prices(counts) if self.prices else 1 - np.nan_to_num(METRICS["f1"](counts))
-            return int(np.argmax(loss <= loss.min() * (1 + _SAME)))
+            loss = self.prices(counts) if self.prices else 1 - np.nan_to_num(F1(counts))
+            return int(np.argmax(loss <= loss.min() + ROUNDING * max(loss.min(), loss[0])))
         if self.kind == "recall":
-            enough = METRICS["recall"](counts) >= self.limit * (1 - _SAME)
+            enough = RECALL(counts) >= self.limit * (1 - ROUNDING)
             return int(enough.argmax()) if enough.any() else None
-        spent = METRICS["fpr"](counts) if self.kind == "fpr" else counts.flagged
-        if not (allowed := np.count_nonzero(spent <= self.limit * (1 + _SAME))):
+        spent = FPR(counts) if self.kind == "fpr" else counts.flagged
+        if not (allowed := np.count_nonzero(spent <= self.limit * (1 + ROUNDING))):
             return None
         return int(points.tp[:allowed].argmax())

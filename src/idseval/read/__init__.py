@@ -1,1 +1,1 @@
-"""Files, frames and logs to typed columns."""
+"""Files and frames to typed columns."""

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 from idseval.errors import InputError, quote
-from idseval.read.durations import DAY, HOUR, SECOND
+from idseval.read.durations import DAY, HOUR, MINUTE
 
 STAND_IN_YEAR = 2000
 """Given to times that state no year, until one is known. It has a 29 February."""
@@ -33,7 +33,7 @@ class Zone:
     def parse(cls, value: object, option: str) -> "Zone":
         text = "UTC" if value is None else str(value).strip()
         if fixed := re.fullmatch(r"(?i)Z|UTC|(?:UTC)?([+-])(\d\d?)(?::?(\d\d))?", text):
-            size = int(fixed[2] or 0) * HOUR + int(fixed[3] or 0) * 60 * SECOND
+            size = int(fixed[2] or 0) * HOUR + int(fixed[3] or 0) * MINUTE
             return cls(offset=-size if fixed[1] == "-" else size)
         try:
             pl.Series([datetime.now(UTC)]).dt.convert_time_zone(text or "?")

@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -14,12 +14,13 @@ import polars as pl
 from idseval.errors import InputError
 from idseval.read import words
 from idseval.read.arrays import check_aligned, is_pandas
-from idseval.read.chunk import Chunk, Kind, Portion, Shard, tidy_names
+from idseval.read.chunk import Chunk, Kind, Margin, Shard, ShardSize, is_numbered, tidy_names
 from idseval.read.files import File, spool
 from idseval.read.series import to_series
-from idseval.typedefs import Column
+from idseval.typedefs import AnyColumn
 
 _FROM_ZERO = "row (counting from 0)"
+_SAMPLE_ROWS = 200
 
 
 @contextmanager
@@ -50,15 +51,25 @@ class ScanReader:
         with _reading(file.name):
             return cls(file.name, scan, tidy_names(scan().collect_schema().names()))
 
-    def shards(self, wanted: Mapping[str, Kind], portion: Portion) -> Iterator[Shard]:
+    def shards(self, wanted: Mapping[str, Kind], shard_size: ShardSize) -> Iterator[Shard]:
         with _reading(self.name):
             rows = self.scan().select(pl.len()).collect().item()
+            has_margin = self.scan().collect_schema().dtypes()[0] == pl.String
+        numbered = has_margin and is_numbered(self._first_cells(0, _SAMPLE_ROWS))
         indexes = [self.columns.index(column) for column in wanted]
-        return (partial(self._load, indexes, start, portion.rows) for start in range(0, rows, portion.rows))
+        for start in range(0, rows, shard_size.rows):
+            margin = Margin(self.columns[0], partial(self._first_cells, start, shard_size.rows), numbered)
+            yield partial(self._load, indexes, start, shard_size.rows, margin if has_margin else None)
 
-    def _load(self, indexes: list[int], start: int, rows: int) -> Chunk:
+    def _columns(self, indexes: list[int], start: int, rows: int) -> pl.DataFrame:
         with _reading(self.name):
-            return Chunk(self.scan().slice(start, rows).select(pl.nth(indexes)).collect(), self.name, start + 1, "row")
+            return self.scan().slice(start, rows).select(pl.nth(indexes)).collect()
+
+    def _first_cells(self, start: int, rows: int) -> pl.Series:
+        return self._columns([0], start, rows).to_series()
+
+    def _load(self, indexes: list[int], start: int, rows: int, margin: Margin | None) -> Chunk:
+        return Chunk(self._columns(indexes, start, rows), self.name, start + 1, "row", margin=margin)
 
 
 @dataclass(frozen=True)
@@ -66,16 +77,47 @@ class ColumnsReader:
     """Columns in memory. Only those that are wanted are converted."""
 
     name: str
-    values: dict[str, Column]
+    values: dict[str, AnyColumn]
 
     @property
     def columns(self) -> list[str]:
         return list(self.values)
 
-    def shards(self, wanted: Mapping[str, Kind], portion: Portion) -> Iterator[Shard]:
+    def shards(self, wanted: Mapping[str, Kind], shard_size: ShardSize) -> Iterator[Shard]:
         frame = pl.DataFrame({column: to_series(self.values[column]) for column in wanted})
-        for start in range(0, len(frame), portion.rows):
-            yield partial(Chunk, frame.slice(start, portion.rows), self.name, start, _FROM_ZERO)
+        name, first = next(iter(self.values.items()))
+        sample = _text_cells(first, slice(0, _SAMPLE_ROWS))
+        for start in range(0, len(frame), shard_size.rows):
+            rows, margin = slice(start, start + shard_size.rows), None
+            if sample is not None:
+                margin = Margin(name, partial(_text_cells, _rows_of(first, rows), slice(None)), is_numbered(sample))
+            yield partial(Chunk, frame[rows], self.name, start, _FROM_ZERO, margin=margin)
+
+
+def _rows_of(column: AnyColumn, rows: slice) -> AnyColumn:
+    return column.iloc[rows] if hasattr(column, "iloc") else column[rows]
+
+
+def _text_cells(column: AnyColumn, rows: slice) -> pl.Series | None:
+    if getattr(column, "ndim", 1) != 1:
+        return None
+    cells = to_series(_rows_of(column, rows))
+    return cells if cells.dtype == pl.String else None
+
+
+@dataclass(frozen=True)
+class ChunksReader:
+    """Flows that were read before, and still know their places in their files."""
+
+    name: str
+    chunks: list[Chunk]
+
+    @property
+    def columns(self) -> list[str]:
+        return self.chunks[0].frame.columns
+
+    def shards(self, wanted: Mapping[str, Kind], shard_size: ShardSize) -> Iterator[Shard]:
+        return (partial(replace, chunk, frame=chunk.frame[list(wanted)]) for chunk in self.chunks)
 
 
 @dataclass(frozen=True)
@@ -86,10 +128,10 @@ class LazyReader:
     query: pl.LazyFrame
     columns: list[str]
 
-    def shards(self, wanted: Mapping[str, Kind], portion: Portion) -> Iterator[Shard]:
+    def shards(self, wanted: Mapping[str, Kind], shard_size: ShardSize) -> Iterator[Shard]:
         start = 0
         query = self.query.select(pl.nth([self.columns.index(column) for column in wanted]))
-        for frame in query.collect_batches(chunk_size=portion.rows):
+        for frame in query.collect_batches(chunk_size=shard_size.rows):
             yield partial(Chunk, frame, self.name, start, _FROM_ZERO)
             start += len(frame)
 
@@ -102,7 +144,7 @@ class DaskReader:
     frame: Any
     columns: list[str]
 
-    def shards(self, wanted: Mapping[str, Kind], portion: Portion) -> Iterator[Shard]:
+    def shards(self, wanted: Mapping[str, Kind], shard_size: ShardSize) -> Iterator[Shard]:
         names = [self.frame.columns[self.columns.index(column)] for column in wanted]
         for number, partition in enumerate(self.frame[names].partitions):
             yield partial(_compute, partition, f"{self.name}, partition {number}")
@@ -133,7 +175,7 @@ def frame_reader(data: Any, name: str) -> ColumnsReader | LazyReader | DaskReade
     return ColumnsReader(name, values)
 
 
-def _columns_of(data: Any) -> tuple[list[Any], list[Column]]:
+def _columns_of(data: Any) -> tuple[list[Any], list[AnyColumn]]:
     if isinstance(data, pl.DataFrame):
         return data.columns, data.get_columns()
     if hasattr(data, "column_names"):  # Arrow

@@ -10,35 +10,50 @@ import numpy as np
 import polars as pl
 
 from idseval.errors import InputError, plural, quote
+from idseval.limits import EXACT_INTEGERS
 from idseval.read import words
-from idseval.read.chunk import Chunk, Kind, Portion, Shard
-from idseval.read.files import Block, File, count_byte
+from idseval.read.chunk import Chunk, Kind, Margin, Shard, ShardSize, is_numbered
+from idseval.read.files import Block, File
 from idseval.read.layout import Layout
+from idseval.read.raw_text import count_byte, has_even_lines, starts_with_digits
 
 _LINE, _TEXT = pl.col("line"), pl.col("text")
 _PADDING = r"""[\s,;|"']"""
-_TOTALS_LINE = rf"(?i)^{_PADDING}*(?:{words.TOTALS})\s*(?:[:,;|\t\"]|$)"
+_RULE_LINE = rf"^{_PADDING}*(?:{words.RULE}(?:{_PADDING}|[:+])*)+$"
 _FOOTER_LINE = rf"(?i)^{_PADDING}*(?:(?:{words.TOTALS})\b.*|\(?\d+ (?:rows?|records?|flows?)\b.*)$"
 
 
 def block_shards(
-    file: File, parse: Callable[[Block], Chunk], portion: Portion, quote_mark: str = "", skip_lines: int = 0
+    file: File, parse: Callable[[Block], Chunk], shard_size: ShardSize, quote_mark: str = "", skip_lines: int = 0
 ) -> Iterator[Shard]:
     """Shards that parse a text file's blocks. Remote ones read their own bytes."""
-    if portion.remote and not file.is_plain:  # a compressed file cannot be entered in the middle
-        yield partial(_parse_whole, file, parse, portion.size, quote_mark, skip_lines)
+    if shard_size.remote and not file.is_plain:  # a compressed file cannot be entered in the middle
+        yield partial(_parse_whole, file, parse, shard_size.size, quote_mark, skip_lines)
         return
-    for block in file.blocks(portion.text_size, quote_mark, skip_lines):
-        yield partial(parse, replace(block, data=None) if portion.remote else block)
+    for block in file.blocks(shard_size.text_size, quote_mark, skip_lines):
+        yield partial(parse, replace(block, data=None) if shard_size.remote else block)
 
 
 def _parse_whole(file: File, parse: Callable[[Block], Chunk], size: int, quote_mark: str, skip: int) -> Chunk:
     chunks = [parse(block) for block in file.blocks(size, quote_mark, skip)]
     chunks = chunks or [parse(Block(file, 0, 0, 1, 0, b""))]
-    lines = [part.line_numbers() for part in chunks]
+    lines = np.concatenate([part.line_numbers() for part in chunks])
     frame = pl.concat([part.frame for part in chunks], how="vertical_relaxed")
     left_out = sum((part.left_out for part in chunks), Counter[str]())
-    return replace(chunks[0], frame=frame, lines=np.concatenate(lines), left_out=left_out)
+    margin = chunks[0].margin and replace(chunks[0].margin, load=partial(_joined_margins, chunks))
+    return replace(chunks[0], frame=frame, lines=lines, left_out=left_out, margin=margin)
+
+
+def _joined_margins(chunks: list[Chunk]) -> pl.Series:
+    margins = ((chunk.margin.load() if chunk.margin else None, len(chunk.frame)) for chunk in chunks)
+    return pl.concat(pl.repeat("", rows, eager=True) if cells is None else cells for cells, rows in margins)
+
+
+def may_have_lost_digits(frame: pl.DataFrame, wanted: Mapping[str, Kind]) -> bool:
+    """Whether a column of scores holds a float so large that the text may have been an integer with more digits."""
+    scores = (frame[column] for column, kind in wanted.items() if kind == "score" and frame[column].dtype.is_float())
+    ends = (end for cells in scores for end in (cells.min(), cells.max()))
+    return any(isinstance(end, float) and abs(end) >= EXACT_INTEGERS for end in ends)
 
 
 def numbered_lines(block: Block, data: bytes) -> pl.DataFrame:
@@ -64,13 +79,13 @@ class DelimitedReader:
     def columns(self) -> list[str]:
         return self.layout.columns
 
-    def shards(self, wanted: Mapping[str, Kind], portion: Portion) -> Iterator[Shard]:
+    def shards(self, wanted: Mapping[str, Kind], shard_size: ShardSize) -> Iterator[Shard]:
         types = {column: self._likely_type(column, kind) for column, kind in wanted.items()}
-        parse = partial(self._parse, types)
-        return block_shards(self.file, parse, portion, self.layout.quote, self.layout.skip_lines)
+        parse = partial(self._parse, dict(wanted), types, is_numbered(row[0] for row in self.layout.sample))
+        return block_shards(self.file, parse, shard_size, self.layout.quote, self.layout.skip_lines)
 
     def _likely_type(self, column: str, kind: Kind) -> pl.DataType:
-        if kind == "number":
+        if kind in ("number", "score"):
             return pl.Float64()
         index = self.columns.index(column)
         cells = [row[index] for row in self.layout.sample if len(row) > index]
@@ -78,44 +93,60 @@ class DelimitedReader:
             return pl.Int16() if all(len(cell) < 2 for cell in cells) else pl.Int64()
         return pl.String()
 
-    def _parse(self, types: dict[str, pl.DataType], block: Block) -> Chunk:
-        data = block.read()
-        if self._looks_clean(data, block.lines):
-            frame = self._typed(data, types)
-            if frame is not None and len(frame) == block.lines and not self._has_odd_rows(frame, data):
-                return Chunk(frame, self.name, block.first_line, self.unit)
-        records, left_out = self._clean(block, data)
-        data = (records["text"].str.join("\n").item() + "\n").encode()
-        frame = self._typed(data, types) if len(records) else pl.DataFrame(schema=types)
+    def _parse(self, wanted: dict[str, Kind], types: dict[str, pl.DataType], numbered: bool, block: Block) -> Chunk:
+        data, lines, left_out = block.read(), None, Counter[str]()
+        frame = self._as_it_is(data, block.lines, types)
         if frame is None:
+            records, left_out = self._clean(block, data)
+            data, lines = (records["text"].str.join("\n").item() + "\n").encode(), records["line"].to_numpy()
+            frame = self._typed(data, types) if len(records) else pl.DataFrame(schema=types)
+        if frame is None or may_have_lost_digits(frame, wanted):
             frame = self._typed(data, dict.fromkeys(types, pl.String()))
-        if frame is None or len(frame) != len(records):
+        if frame is None or (lines is not None and len(frame) != len(lines)):
             raise InputError(
                 f"{self.name}, from {self.unit} {block.first_line} on: quotes do not pair up. "
                 "Save the file again as CSV."
             )
-        return Chunk(frame, self.name, block.first_line, self.unit, records["line"].to_numpy(), left_out)
+        margin = Margin(self.columns[0], partial(self._first_cells, data, frame, numbered), numbered)
+        return Chunk(frame, self.name, block.first_line, self.unit, lines, left_out, margin)
 
-    def _looks_clean(self, data: bytes, lines: int) -> bool:
-        """Polars does not see a row that is too wide when it reads only some columns, so count separators."""
-        layout = self.layout
-        if layout.gaps or count_byte(data, layout.separator) != lines * (len(layout.columns) - 1):
-            return False
+    def _first_cells(self, data: bytes, frame: pl.DataFrame, numbered: bool) -> pl.Series | None:
+        if frame.is_empty() or (numbered and starts_with_digits(data)):
+            return None
+        if (column := self.columns[0]) in frame.columns:
+            return frame[column] if frame[column].dtype == pl.String else None
+        alone = self._typed(data, {column: pl.String()})
+        return None if alone is None else alone.to_series()
+
+    def _as_it_is(self, data: bytes, lines: int, types: dict[str, pl.DataType]) -> pl.DataFrame | None:
+        """The block's rows, if each line is one, with the table's width."""
+        layout, width = self.layout, len(self.columns)
+        if layout.gaps or b"\n" not in data:
+            return None
         if b"\r" in data and count_byte(data, "\r") != lines - (not data.endswith(b"\n")):
-            return False
-        last_lines = data[-2000:].decode(errors="replace").splitlines()[-5:]
-        return b"\n" in data and not any(re.match(_FOOTER_LINE, line) for line in last_lines)
+            return None
+        if count_byte(data, layout.separator) != lines * (width - 1):
+            return None
+        frame = self._typed(data, types)
+        if frame is None or len(frame) != lines or self._has_odd_rows(frame, data):
+            return None
+        # The separators add up, so a line is too wide only if another is too narrow, and lacks its last cell.
+        last = frame.get_column(self.columns[-1], default=None)
+        if last is not None and not last.has_nulls():
+            return frame
+        is_quoted = self._quotes_fields(data)
+        if is_quoted and last is None and (alone := self._typed(data, {self.columns[-1]: pl.String()})) is not None:
+            return None if alone.to_series().has_nulls() else frame
+        return frame if not is_quoted and has_even_lines(data, layout.separator, width) else None
 
     def _has_odd_rows(self, frame: pl.DataFrame, data: bytes) -> bool:
-        """Whether some rows may be blank, comments, headers or totals."""
+        """Whether some rows may be blank, comments or headers."""
         marks = [f"\n{self.layout.comment}".encode()] if self.layout.comment.encode() in data else []
         if self.layout.header and all(dtype == pl.String for dtype in frame.dtypes):
             marks.append(self.layout.header.encode())
         if any(mark in data or data.startswith(mark.lstrip()) for mark in marks):
             return True
-        # A subtotal of a column of flags is more than 1.
-        has_sums = any(column.dtype == pl.Int16 and (column > 1).any() for column in frame)
-        return frame.to_series().has_nulls() or (has_sums and (b"otal" in data or b"OTAL" in data))
+        return frame.to_series().has_nulls()
 
     def _quotes_fields(self, data: bytes) -> bool:
         mark = self.layout.quote.encode()
@@ -149,25 +180,29 @@ class DelimitedReader:
             separator = pl.escape_regex(layout.separator)
             bare = _TEXT.str.replace_all(f"(^|{separator})(?:{layout.quote}[^{layout.quote}]*{layout.quote})+", "$1")
         width = bare.str.count_matches(layout.separator, literal=True) + 1
-        records = records.with_columns(width=width)
-        is_ragged = pl.col("width") != len(self.columns)
+        records = self._without_padding(records.with_columns(width=width))
+        is_ragged, is_narrow = pl.col("width") != len(self.columns), pl.col("width") < len(self.columns)
         # In one column, an empty quoted cell is a row whose value is missing.
         blank = _TEXT.str.contains(rf"^{_PADDING}*$" if len(self.columns) > 1 else r"^\s*$")
         comment = _TEXT.str.starts_with(layout.comment)
+        # An id like #12 is a value, and so are a spreadsheet's #N/A and ####.
+        is_value = _TEXT.str.contains(rf"^#(?:[\dA-Z]|#+\s*(?:{pl.escape_regex(layout.separator)}|$))")
+        # Totals and separators of full width are fields among the cells, in the same way for all formats.
         reason = (
             pl.when(self._is_header())
             .then(pl.lit(words.HEADER_ROW))
-            .when(_TEXT.str.contains(rf"^{_PADDING}*(?:{words.RULE}(?:{_PADDING}|[:+])*)+$"))
+            .when(is_ragged & _TEXT.str.contains(_RULE_LINE))
             .then(pl.lit(words.RULE_ROW))
-            .when(_TEXT.str.contains(_TOTALS_LINE) | (is_ragged & _TEXT.str.contains(_FOOTER_LINE)))
+            .when(is_narrow & _TEXT.str.contains(_FOOTER_LINE))
             .then(pl.lit(words.TOTALS_ROW))
-            .when(comment & ~_TEXT.str.contains(r"^#[\dA-Z]"))  # but not an id like #12, or a spreadsheet's #N/A
+            .when(comment & ~is_value)
             .then(pl.lit("commented out"))
         )
         records = records.filter(~blank & ~(comment & is_ragged)).with_columns(reason=reason)
         left_out = Counter(records["reason"].drop_nulls().to_list())
         records = records.filter(pl.col("reason").is_null())
-        return self._of_full_width(records, block, data), left_out
+        self._check_widths(records, block, data)
+        return records, left_out
 
     def _is_header(self) -> pl.Expr:
         if self.layout.header is None:
@@ -175,32 +210,33 @@ class DelimitedReader:
         start = "".join(rf"[\W_]*{pl.escape_regex(word)}" for word in re.findall(r"[^\W_]+", self.layout.header)[:12])
         return _TEXT.str.contains(rf"(?i)^{start}(?:[\W_]|$)" if len(self.columns) > 1 else rf"(?i)^{start}\W*$")
 
-    def _of_full_width(self, records: pl.DataFrame, block: Block, data: bytes) -> pl.DataFrame:
+    def _without_padding(self, records: pl.DataFrame) -> pl.DataFrame:
+        """Empty fields after the last column shift nothing, so they are only padding."""
         width, separator = len(self.columns), pl.escape_regex(self.layout.separator)
-        odd = records.filter(pl.col("width") != width)
-        if odd.is_empty():
-            return records
-        # Empty fields after the last column shift nothing, so they are only padding.
-        for extra in odd.filter(pl.col("width") > width)["width"].unique() - width:
+        for extra in records.filter(pl.col("width") > width)["width"].unique() - width:
             padding = rf"(?:{separator}\s*){{{extra}}}$"
             padded = (pl.col("width") == width + extra) & _TEXT.str.contains(padding)
             records = records.with_columns(
                 text=pl.when(padded).then(_TEXT.str.replace(padding, "")).otherwise(_TEXT),
                 width=pl.when(padded).then(width).otherwise("width"),
             )
+        return records
+
+    def _check_widths(self, records: pl.DataFrame, block: Block, data: bytes) -> None:
+        width = len(self.columns)
         if (odd := records.filter(pl.col("width") != width)).is_empty():
-            return records
-        line, text, found = odd.select("line", "text", "width").row(0)
-        if found < width and line == block.first_line + block.lines - 1 and not data.endswith((b"\n", b"\r")):
+            return
+        line, text, fields = odd.select("line", "text", "width").row(0)
+        if fields < width and line == block.first_line + block.lines - 1 and not data.endswith((b"\n", b"\r")):
             advice = "The file looks truncated: copy it again."
         elif self.layout.quote and text.count(self.layout.quote) % 2:
             advice = "A quote opens there and never closes."
-        elif found > width:
+        elif fields > width:
             advice = f"Quote any value that holds {quote(self.layout.separator)}, such as a decimal comma."
         else:
             advice = "Complete or remove the line."
         raise InputError(
-            f"{self.name}, {self.unit} {line} has {plural(found, 'field')}, but the table has {width}: "
+            f"{self.name}, {self.unit} {line} has {plural(fields, 'field')}, but the table has {width}: "
             f"{quote(text)}. {advice}"
         )
 

@@ -18,11 +18,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
 from isal import igzip, isal_zlib
 
 from idseval import limits
 from idseval.errors import InputError
+from idseval.read.raw_text import count_byte
 
 _HEAD_BYTES = 1 << 17
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
@@ -80,7 +80,7 @@ class File:
         """The content in blocks of whole lines, never cut inside a quoted field."""
         line_end = b"\r" if b"\n" not in self.head and b"\r" in self.head else b"\n"
         with self.open() as stream:
-            start = len(codecs.BOM_UTF8) * self.head.startswith(codecs.BOM_UTF8)
+            start = len(codecs.BOM_UTF8) if self.head.startswith(codecs.BOM_UTF8) else 0
             start += sum(map(len, self.head[start:].splitlines(keepends=True)[:skip_lines]))
             stream.read(start)
             line = skip_lines + 1
@@ -166,12 +166,6 @@ def _rest_of_field(stream: IO[bytes], line_end: bytes, quote: bytes) -> bytes:
         rest += line
         quotes += line.count(quote)
     return bytes(rest)
-
-
-def count_byte(data: bytes, character: str) -> int:
-    """Like `bytes.count`, but several times faster and without the interpreter lock."""
-    values, step = np.frombuffer(data, np.uint8), 1 << 19
-    return sum(int(np.count_nonzero(values[at : at + step] == ord(character))) for at in range(0, len(data), step))
 
 
 def spool(content: IO[bytes], name: str) -> File:

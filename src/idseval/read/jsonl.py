@@ -9,8 +9,8 @@ from typing import Any
 import polars as pl
 
 from idseval.errors import InputError, quote
-from idseval.read.chunk import Chunk, Kind, Portion, Shard, tidy_names
-from idseval.read.delimited import block_shards, numbered_lines
+from idseval.read.chunk import Chunk, Kind, Shard, ShardSize, tidy_names
+from idseval.read.delimited import block_shards, may_have_lost_digits, numbered_lines
 from idseval.read.files import Block, File
 
 
@@ -48,16 +48,16 @@ class JsonLinesReader:
     def columns(self) -> list[str]:
         return tidy_names(self.keys)
 
-    def shards(self, wanted: Mapping[str, Kind], portion: Portion) -> Iterator[Shard]:
+    def shards(self, wanted: Mapping[str, Kind], shard_size: ShardSize) -> Iterator[Shard]:
         keys = dict(zip(self.columns, self.keys, strict=True))
-        return block_shards(self.file, partial(self._parse, {keys[name]: wanted[name] for name in wanted}), portion)
+        return block_shards(self.file, partial(self._parse, {keys[name]: wanted[name] for name in wanted}), shard_size)
 
     def _parse(self, wanted: dict[str, Kind], block: Block) -> Chunk:
         data = block.read()
-        schema = {key: pl.Float64 if kind == "number" else pl.String for key, kind in wanted.items()}
+        schema = {key: pl.Float64 if kind in ("number", "score") else pl.String for key, kind in wanted.items()}
         try:
             frame = pl.read_ndjson(data, schema=schema)
-            if len(frame) == block.lines:
+            if len(frame) == block.lines and not may_have_lost_digits(frame, wanted):
                 return Chunk(frame, self.name, block.first_line)
         except pl.exceptions.PolarsError:
             pass  # Python's parser takes NaN and mixed types, and says which line is at fault

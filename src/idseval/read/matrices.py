@@ -10,8 +10,9 @@ import polars as pl
 
 from idseval.errors import InputError, quote
 from idseval.read import words
+from idseval.read.column_format import ColumnFormat
 from idseval.read.delimited import DelimitedReader
-from idseval.read.series import parse_numbers
+from idseval.read.numbers import column_numbers, parse_numbers
 from idseval.read.table import open_table
 from idseval.typedefs import Array
 
@@ -50,6 +51,7 @@ def _cells(path: str | os.PathLike[str]) -> tuple[str, list[list[str]]]:
 def read_matrix(path: str | os.PathLike[str]) -> LabelledMatrix:
     """A table with predicted labels in its first row and actual labels in its first column."""
     name, (header, *rows) = _cells(path)
+    rows = [row for row in rows if not _MARGIN.fullmatch(row[0])]
     kept = [at for at, label in enumerate(header) if at and label and not _MARGIN.fullmatch(label)]
     if not rows or not kept or all(words.NUMBER.fullmatch(cell) for cell in header):
         raise InputError(
@@ -62,8 +64,9 @@ def read_matrix(path: str | os.PathLike[str]) -> LabelledMatrix:
 
     cells = pl.Series([row[at] for row in rows for at in kept])
     if cells.str.contains(r"^\d{1,3}(?:,\d{3})*$").all():  # whole counts, as papers print them
-        cells = cells.str.replace_all(",", "", literal=True)
-    values = parse_numbers(cells, place)
+        values = parse_numbers(cells, ColumnFormat(commas="thousands"))
+    else:
+        values = column_numbers(cells, place)
     if len(bad := np.flatnonzero(~(np.isfinite(values) & (values >= 0)))):
         raise InputError(f"{place(bad[0])}: {quote(cells[int(bad[0])])} is not a number of 0 or more.")
     sides = [row[0] for row in rows], [header[at] for at in kept]

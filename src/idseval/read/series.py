@@ -1,18 +1,15 @@
-"""Polars series: made from any column, and turned into codes, numbers or join keys."""
-
-from collections.abc import Callable
+"""Polars series: made from any column, and turned into codes or join keys."""
 
 import numpy as np
 import polars as pl
 
 from idseval.errors import InputError, quote
-from idseval.read.arrays import FEW_VALUES, Coded, code_type, encode_by_masks, encode_small_numbers, is_pandas
-from idseval.typedefs import Array, Column
+from idseval.read.arrays import is_pandas
+from idseval.read.codes import FEW_VALUES, Coded, code_type, encode_by_masks, encode_small_numbers
+from idseval.typedefs import AnyColumn, Array
 
-_THOUSANDS = r"^[+-]?[1-9]\d{{0,2}}(?:{mark}\d{{3}})+$"
 
-
-def to_series(column: Column) -> pl.Series:
+def to_series(column: AnyColumn) -> pl.Series:
     """Any column as a series. One of mixed types becomes text."""
     if isinstance(column, pl.DataFrame) and column.width == 1:
         return column.to_series()
@@ -44,8 +41,8 @@ def _cell_text(value: object) -> str | None:
     return None if value is None else str(value)
 
 
-def _from_pandas(column: Column) -> pl.Series:
-    values: Column = column.iloc[:, 0].array if column.ndim == 2 else getattr(column, "array", column)
+def _from_pandas(column: AnyColumn) -> pl.Series:
+    values: AnyColumn = column.iloc[:, 0].array if column.ndim == 2 else getattr(column, "array", column)
     if hasattr(values, "categories"):
         return to_series(values.categories).gather(pl.Series(values.codes).replace(-1, None))
     if hasattr(values, "__arrow_array__") and getattr(values.dtype, "storage", "") == "pyarrow":
@@ -91,6 +88,8 @@ def encode_series(series: pl.Series) -> Coded:
         if (coded := _encode_few(series)) is not None:
             return coded
         return _encode_text(series)
+    if series.dtype.is_float():  # NaN equals nothing, so it could never be looked up
+        series = series.fill_nan(None)
     distinct = series.unique()
     codes = series.replace_strict(distinct, np.arange(len(distinct), dtype=code_type(len(distinct))))
     return Coded(codes.to_numpy().astype(code_type(len(distinct)), copy=False), distinct.to_list())
@@ -112,51 +111,19 @@ def _encode_few(text: pl.Series) -> Coded | None:
     return encode_by_masks(masks, values, lambda rows: encode_series(text.gather(rows)))
 
 
-def parse_numbers(series: pl.Series, place: Callable[[int], str]) -> Array:
-    """A series as float64, with NaN for what is missing or is no number."""
-    if series.dtype.is_integer() and series.cast(pl.Float64).abs().ge(2.0**53).any():
-        row = series.cast(pl.Float64).abs().arg_max() or 0
-        raise InputError(f"{place(row)}: {series[row]} cannot be held exactly. Subtract a common offset.")
-    if series.dtype.is_numeric() or series.dtype == pl.Boolean:
-        return series.cast(pl.Float64).to_numpy()
-    text = to_text(series)
-    numbers = text.cast(pl.Float64, strict=False)
-    if numbers.null_count() > text.null_count():
-        text = text.str.strip_chars(" \t\r\u00a0\"'").str.replace("\u2212", "-", literal=True)
-        text = text.str.replace_all(r"[ \u00a0\u202f'](\d{3})\b", "$1")  # these can only group thousands
-        numbers = _with_decimal_points(text, place).cast(pl.Float64, strict=False)
-    return numbers.to_numpy()
-
-
-def _with_decimal_points(text: pl.Series, place: Callable[[int], str]) -> pl.Series:
-    """Settle what commas mean from the cells that leave no doubt, and refuse to guess otherwise."""
-    commas = text.str.contains(r"^[+-]?[\d.]*,[\d,.]*\d(?:[eE][+-]?\d+)?$")
-    if not commas.any():
-        return text
-    decimal = commas & ~text.str.contains(_THOUSANDS.format(mark=",")) & ~text.str.contains(r",.*[.,]")
-    grouped = commas & text.str.contains(r"^[+-]?[1-9]\d{0,2}(?:(?:,\d{3})+\.\d+|(?:,\d{3}){2,})$")
-    if grouped.any() and not decimal.any():
-        return text.str.replace_all(",", "", literal=True)
-    doubtful = grouped | text.str.contains(_THOUSANDS.format(mark=r"\.")) if decimal.any() else commas
-    if doubtful.any():
-        row = doubtful.arg_true()[0]
-        raise InputError(
-            f"{place(row)}: {quote(text[row])} could have a decimal mark or a thousands separator. "
-            "Save the column with decimal points and no thousands separators."
-        )
-    return text.str.replace_all(r"\.(\d{3},)", "$1").str.replace(",", ".", literal=True)
-
-
 def parse_ids(series: pl.Series) -> pl.Series:
     """Join keys in one spelling: Int64 where all are whole numbers, else trimmed text."""
     if series.dtype.is_float():
         series = series.fill_nan(None)
-    if series.dtype.is_integer() or (series.dtype.is_float() and (series == series.floor()).all()):
-        whole = series.cast(pl.Int64, strict=False)
-    else:
-        series = to_text(series).str.strip_chars().str.replace(r"^(\d+)\.0*$", "$1").replace("", None)
-        # Leading zeros tell ids apart, so only text that survives the round trip counts as a number.
-        whole = series.cast(pl.Int64, strict=False)
-        if whole.null_count() == series.null_count() and not (whole.cast(pl.String) == series).all():
-            return series
-    return whole if whole.null_count() == series.null_count() else to_text(series)
+    if (whole := _whole_numbers(series)) is not None:
+        return whole
+    text = to_text(series).str.strip_chars().str.replace(r"^(-?\d+)\.0*$", "$1").replace("", None)
+    return text if (whole := _whole_numbers(text)) is None else whole
+
+
+def _whole_numbers(ids: pl.Series) -> pl.Series | None:
+    """Leading zeros tell ids apart, so only what survives the round trip counts as a number."""
+    if not (ids.dtype.is_numeric() or ids.dtype == pl.String):
+        return None
+    whole = ids.cast(pl.Int64, strict=False)
+    return whole if whole.null_count() == ids.null_count() and (whole.cast(ids.dtype) == ids).all() else None

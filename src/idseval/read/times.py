@@ -1,48 +1,93 @@
 """Columns of times, in the spellings that flow exporters and spreadsheets use."""
 
 import re
-from collections.abc import Callable
+from dataclasses import replace
 
 import polars as pl
 
 from idseval.errors import InputError, quote
+from idseval.read.clock import afternoon_shift
+from idseval.read.column_format import ColumnFormat, Place, UndecidedFormat
 
-TIME = pl.Datetime("us")
-_CLOCKS = (" %H:%M:%S%.f", " %H:%M", " %I:%M:%S%.f %p", " %I:%M %p", "")
+_TIME = pl.Datetime("us")
+_CLOCKS = (
+    " %H:%M:%S%.f",
+    " %H:%M",
+    " %I:%M:%S%.f %p",
+    " %I:%M %p",
+    "",
+    " %H:%M:%S%.f%#z",
+    " %H:%M:%S%.f %#z",
+    " %H:%M%#z",
+)
+_YEAR_FIRST = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d")
+_MONTH_BY_NAME = ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y", "%d %B %Y", "%B %d, %Y")
+_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?(Z?)")
+# With dots, the day always comes first.
+_EITHER_ORDER = r"^(\d\d?)[-/](\d\d?)[-/]\d\d"
 _UNIX_DAY = 25_569  # 1 January 1970, as spreadsheets number it
 _SPREADSHEET_DAYS = (35_000, 55_000)
-_WINDOW = re.compile(r"(\d+)\s*(s|m|min|h|d|w)")
 
 
-def parse_window(text: str) -> str | None:
-    """A Polars duration from `30s`, `10m`, `1h`, `1d` or `1w`; None for any other text."""
-    match = _WINDOW.fullmatch(text.strip().lower())
-    return f"{match[1]}{match[2][0]}" if match and int(match[1]) else None
+def from_pattern(text: pl.Expr, pattern: str) -> pl.Expr:
+    """Microseconds since 1970, in UTC where the text states an offset; null where it does not fit."""
+    return text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False).dt.epoch("us")
 
 
-def parse_times(
-    series: pl.Series, place: Callable[[int], str], *, day_first: bool = False, time_format: str | None = None
-) -> pl.Series:
-    """Times without a zone: in UTC where the cells state an offset, else as written. Blanks stay null."""
-    if isinstance(series.dtype, pl.Datetime) and series.dtype.time_zone:
-        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    if series.dtype.is_temporal():
-        return series.cast(TIME)
-    text = series.cast(pl.String).str.strip_chars().replace("", None)
-    if time_format in _NUMBERED:
-        times = _NUMBERED[time_format](text.cast(pl.Float64, strict=False))
-    elif time_format:
-        times = _parse(text, time_format)
-    elif (numbers := text.cast(pl.Float64, strict=False)).null_count() < len(text):
-        if numbers.is_between(*_SPREADSHEET_DAYS).all():
-            raise InputError(
-                f"{place(0)}: {quote(text[0])} could count days, as spreadsheets do, or seconds. "
-                "Say which with --time-format excel or --time-format epoch."
-            )
-        times = _from_epoch(numbers)
+def from_epoch(numbers: pl.Expr) -> pl.Expr:
+    """From seconds, milliseconds, microseconds or nanoseconds: any date since 1974 tells which by its size."""
+    size = numbers.abs()
+    scale = pl.when(size < 1e11).then(1e6).when(size < 1e14).then(1e3).when(size < 1e17).then(1.0).otherwise(1e-3)
+    return (numbers * scale).round().cast(pl.Int64, strict=False)
+
+
+def _from_spreadsheet(days: pl.Expr) -> pl.Expr:
+    # Whole milliseconds, since a fraction of a day rarely falls exactly on its second.
+    return (((days - _UNIX_DAY) * 86_400_000).round() * 1000).cast(pl.Int64, strict=False)
+
+
+_NUMBERED = {"epoch": from_epoch, "excel": _from_spreadsheet}
+
+
+def parse_times(cells: pl.Series, place: Place, written: ColumnFormat) -> pl.Series:
+    """Microseconds since 1970: in UTC where the cells state an offset, else as written. Blanks stay null."""
+    if cells.dtype.is_temporal():
+        times = (cells if isinstance(cells.dtype, pl.Datetime) else cells.cast(_TIME)).dt.epoch("us")
+    elif written.time_pattern or (plain := _plain_iso(cells)) is None:
+        times = _from_text(_tidy(cells), place, written)
     else:
-        times = _from_text(text, place, day_first)
-    if (unread := (times.is_null() & text.is_not_null()).arg_true()).len():
+        times = plain
+    return times + afternoon_shift(times) if written.twelve_hour else times
+
+
+def _tidy(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.String).str.strip_chars().replace("", None)
+
+
+def _evaluated(cells: pl.Series, expression: pl.Expr) -> pl.Series:
+    return cells.to_frame().select(expression).to_series()
+
+
+def _plain_iso(cells: pl.Series) -> pl.Series | None:
+    """The times of cells that are all in one plain ISO 8601 form, which is the usual case and a fast one."""
+    if cells.dtype != pl.String or cells.is_empty() or not (form := _PLAIN_ISO.fullmatch(cells[0] or "")):
+        return None
+    times = _evaluated(cells, from_pattern(pl.first(), f"%Y-%m-%d{form[1]}%H:%M:%S%.f{form[2]}"))
+    return times if times.null_count() == cells.null_count() else None
+
+
+def _from_text(text: pl.Series, place: Place, written: ColumnFormat) -> pl.Series:
+    if written.time_pattern in _NUMBERED:
+        times = _evaluated(text, _NUMBERED[written.time_pattern](pl.first().cast(pl.Float64, strict=False)))
+    elif written.time_pattern:
+        try:
+            times = _evaluated(text, from_pattern(pl.first(), written.time_pattern))
+        except pl.exceptions.PolarsError:
+            pattern = quote(written.time_pattern)
+            raise InputError(f"--time-format {pattern} is not a pattern like '%d/%m/%Y %H:%M'.") from None
+    else:
+        times = _each_by_its_spelling(text, written)
+    if len(unread := (times.is_null() & text.is_not_null()).arg_true()):
         raise InputError(
             f"{place(unread[0])}: {quote(text[unread[0]])} is not a time that can be read. Write it like "
             "2024-01-31 23:59:00, or give its pattern, such as --time-format '%d/%m/%Y %H:%M'."
@@ -50,56 +95,69 @@ def parse_times(
     return times
 
 
-def _from_epoch(numbers: pl.Series) -> pl.Series:
-    """Seconds, milliseconds, microseconds or nanoseconds: any date since 1974 tells which by its size."""
-    size = pl.first().abs()
-    scale = pl.when(size < 1e11).then(1e6).when(size < 1e14).then(1e3).when(size < 1e17).then(1.0).otherwise(1e-3)
-    micros = numbers.to_frame().select((pl.first() * scale).round().cast(pl.Int64, strict=False))
-    return micros.to_series().cast(TIME)
-
-
-def _from_spreadsheet(days: pl.Series) -> pl.Series:
-    # Whole milliseconds, since a fraction of a day rarely falls exactly on its second.
-    return (((days - _UNIX_DAY) * 86_400_000).round() * 1000).cast(pl.Int64, strict=False).cast(TIME)
-
-
-_NUMBERED = {"epoch": _from_epoch, "excel": _from_spreadsheet}
-
-
-def _parse(text: pl.Series, pattern: str) -> pl.Series:
-    try:
-        return text.str.to_datetime(pattern, time_unit="us", strict=False).dt.replace_time_zone(None)
-    except pl.exceptions.PolarsError:
-        raise InputError(f"--time-format {quote(pattern)} is not a pattern like '%d/%m/%Y %H:%M'.") from None
-
-
-def _first_fit(text: pl.Series, dates: tuple[str, ...]) -> pl.Series:
-    times = pl.Series([None], dtype=TIME).new_from_index(0, len(text))
-    clocks = [*_CLOCKS, "%#z".join((_CLOCKS[0], "")), f"{_CLOCKS[0]} %#z"]
-    for pattern in (date + clock for date in dates for clock in clocks):
-        rest = text.filter(times.is_null()).drop_nulls()
-        if rest.is_empty():
-            break
-        if _parse(rest.head(100), pattern).null_count() < min(100, len(rest)):
-            times = times.fill_null(_parse(text, pattern))
+def _each_by_its_spelling(text: pl.Series, written: ColumnFormat) -> pl.Series:
+    """No cell's reading depends on the cells beside it, so shards cannot disagree."""
+    numbers = text.cast(pl.Float64, strict=False)
+    if written.is_epoch is None and numbers.is_between(*_SPREADSHEET_DAYS).any():
+        raise UndecidedFormat(text.name, "times")
+    times = _evaluated(numbers, from_epoch(pl.first()))
+    if numbers.null_count() == text.null_count():
+        return times
+    if written.day_first is None and text.str.contains(_EITHER_ORDER).any():
+        raise UndecidedFormat(text.name, "times")
+    order = "%d{0}%m{0}{1}" if written.day_first else "%m{0}%d{0}{1}"
+    spellings = {
+        r"^\d{4}\D": _YEAR_FIRST,
+        r"^\d\d?\D\d\d?\D\d{4}": (order.format("/", "%Y"), order.format("-", "%Y"), "%d.%m.%Y"),
+        r"^\d\d?\D\d\d?\D\d\d\b": (order.format("/", "%y"), order.format("-", "%y"), "%d.%m.%y"),
+        r"[A-Za-z]{3}": _MONTH_BY_NAME,
+    }
+    text = text.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r"\s*(?:Z|UTC)$", "")
+    for looks_like, dates in spellings.items():
+        rows = (times.is_null() & text.str.contains(looks_like)).arg_true()
+        for pattern in (date + clock for date in dates for clock in _CLOCKS):
+            if rows.is_empty():
+                break
+            parsed = _evaluated(text.gather(rows), from_pattern(pl.first(), pattern))
+            times, rows = times.scatter(rows, parsed), rows.filter(parsed.is_null())
     return times
 
 
-def _from_text(text: pl.Series, place: Callable[[int], str], day_first: bool) -> pl.Series:
-    text = text.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r"\s*(?:Z|UTC)$", "")
-    if text.str.contains(r"^\d{4}").any():
-        return _first_fit(text, ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"))
-    if text.str.contains(r"[A-Za-z]{3}").any():
-        return _first_fit(text, ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y", "%d %B %Y", "%B %d, %Y"))
-    year = "%Y" if text.str.contains(r"^\d+\D\d+\D\d{4}").any() else "%y"
-    days = _first_fit(text, tuple(f"%d{mark}%m{mark}{year}" for mark in "/.-"))
-    months = _first_fit(text, tuple(f"%m{mark}%d{mark}{year}" for mark in "/-"))
-    if day_first or days.null_count() < months.null_count():
-        return days
-    if days.null_count() == months.null_count() and (days != months).any():
-        row = (days != months).arg_true()[0]
+def time_evidence(cells: pl.Series) -> list[pl.Series]:
+    """Which cells must have the day first, the month first, or could have either; which could count a
+    spreadsheet's days, and which are numbers that cannot.
+    """
+    text = _tidy(cells)
+    first, second = (text.str.extract(_EITHER_ORDER, part).cast(pl.Int8) for part in (1, 2))
+    could_count_days = text.cast(pl.Float64, strict=False).is_between(*_SPREADSHEET_DAYS)
+    return [first > 12, second > 12, first != second, could_count_days, ~could_count_days]
+
+
+def decide_times(cells: pl.Series, place: Place, written: ColumnFormat) -> ColumnFormat:
+    """Settle the order of day and month, and what numbers count, or refuse to guess."""
+    if cells.dtype.is_temporal() or written.time_pattern:
+        return written
+    day_first, month_first, could_swap, could_count_days, is_epoch = time_evidence(cells)
+
+    def first_cell(rows: pl.Series) -> str:
+        row = rows.arg_true()[0]
+        return f"{place(row)}: {quote(str(cells[row]))}"
+
+    if could_count_days.any() and not is_epoch.any():
         raise InputError(
-            f"{place(row)}: {quote(text[row])} could have the day or the month first. "
+            f"{first_cell(could_count_days)} could count days, as spreadsheets do, or seconds. "
+            "Say which with --time-format excel or --time-format epoch."
+        )
+    if written.day_first is not None:
+        return replace(written, is_epoch=True)
+    if day_first.any() and month_first.any():
+        raise InputError(
+            f"{first_cell(day_first)} has the day first, but {first_cell(month_first)} the month. "
+            "Save the column in one format, such as 2024-01-31 23:59:00."
+        )
+    if could_swap.any() and not (day_first.any() or month_first.any()):
+        raise InputError(
+            f"{first_cell(could_swap)} could have the day or the month first. "
             "Say which, for example with --time-format '%d/%m/%Y %H:%M'."
         )
-    return months
+    return replace(written, day_first=day_first.any(), is_epoch=True)

@@ -25,7 +25,8 @@ INDEX = "(index)"
 TOTALS = r"(?:grand |sub ?-?)?totals?|sum|summe|gesamt"
 RULE = r"[-=_*~#+\u2014\u2500]{2,}"
 NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
-_NO_FLOW = re.compile(rf"\s*(?:(?P<totals>{TOTALS})\s*:?|{RULE})\s*", re.IGNORECASE)
+TOTALS_CELL = rf"(?i)^\s*(?:{TOTALS})\s*(?::[\s\d.,]*)?$"
+RULE_CELL = rf"^[\s:]*{RULE}[\s:]*$"
 
 TOTALS_ROW, RULE_ROW, HEADER_ROW = "totals row", "separator row", "repeated header"
 
@@ -35,11 +36,12 @@ def squeeze(text: str) -> str:
     return re.sub(r"[\W_]+", "", text.casefold()) or text
 
 
-def no_flow_reason(cell: object, column: str) -> str | None:
-    """Why a label cell shows that its row is not a flow, if it does."""
-    if not isinstance(cell, str):
-        return None
-    if match := _NO_FLOW.fullmatch(cell):
-        return TOTALS_ROW if match["totals"] else RULE_ROW
-    name = squeeze(cell)
-    return HEADER_ROW if name == squeeze(column) and name in TRUTH + PREDICTION else None
+def number_in(text: str) -> float | None:
+    """The number that a short text holds, with a decimal point or comma."""
+    return float(text.replace(",", ".")) if NUMBER.fullmatch(text.strip()) else None
+
+
+def share_in(text: str) -> float | None:
+    """Like `number_in`, but `1%` is 0.01, and a comma makes no number: in a limit it may separate thousands."""
+    number = None if "," in text else number_in(text.removesuffix("%"))
+    return number / 100 if number is not None and text.endswith("%") else number

@@ -3,26 +3,36 @@
 import numpy as np
 
 from idseval.errors import InputError, listing
-from idseval.metrics.binary import ratio
-from idseval.metrics.multiclass import OVERALL, one_against_rest
+from idseval.metrics.counts import ratio
+from idseval.metrics.kinds import ClassMetric
+from idseval.metrics.multiclass import one_against_rest
+from idseval.metrics.registry import metric_called
+from idseval.protocols import Column
+from idseval.sklearn.contingency import Contingency, places
 from idseval.sklearn.labels import listed
 from idseval.sklearn.notices import check_choice, warn
-from idseval.sklearn.table import Table, places
-from idseval.typedefs import Array, Column
+from idseval.typedefs import Array
 
+_BALANCED_ACCURACY = metric_called("class_balanced_accuracy", ClassMetric)
+_MCC = metric_called("class_mcc", ClassMetric)
 _SUMMED_AXIS = {"true": 1, "pred": 0, "all": None}
 _NORMALIZATIONS = (None, *_SUMMED_AXIS)
 
 
 def confusion_matrix(
-    y_true: Column, y_pred: Column, *, labels: Column = None, sample_weight: Column = None, normalize: str | None = None
+    y_true: Column,
+    y_pred: Column,
+    *,
+    labels: Column | None = None,
+    sample_weight: Column | None = None,
+    normalize: str | None = None,
 ) -> Array:
     """Counts by actual label (rows) and predicted label (columns), sorted or in the order of `labels`.
 
     `normalize` gives shares of each row ("true"), of each column ("pred") or of the whole ("all").
     """
     check_choice("normalize", normalize, _NORMALIZATIONS)
-    table = Table.of(y_true, y_pred, sample_weight)
+    table = Contingency.of(y_true, y_pred, sample_weight)
     matrix = table.matrix if labels is None else _over(listed(labels), table)
     _warn_of_one_label(matrix)
     if normalize is None:
@@ -32,7 +42,7 @@ def confusion_matrix(
     return shares
 
 
-def _over(labels: list[object], table: Table) -> Array:
+def _over(labels: list[object], table: Contingency) -> Array:
     if not labels:
         raise InputError("'labels' should contain at least one label.")
     if set(labels).isdisjoint(table.true_labels):
@@ -50,34 +60,36 @@ def _warn_of_one_label(matrix: Array) -> None:
         warn("A single label was found in the rows, so the matrix is 1 by 1. Name every class in `labels` to widen it.")
 
 
-def accuracy_score(y_true: Column, y_pred: Column, *, normalize: bool = True, sample_weight: Column = None) -> float:
+def accuracy_score(
+    y_true: Column, y_pred: Column, *, normalize: bool = True, sample_weight: Column | None = None
+) -> float:
     """The share of rows judged right, or with `normalize=False` their number."""
     check_choice("normalize", normalize, (True, False))
-    matrix = Table.of(y_true, y_pred, sample_weight).matrix
+    matrix = Contingency.of(y_true, y_pred, sample_weight).matrix
     right = float(sum(matrix.diagonal().tolist()))
     return right / float(matrix.sum()) if normalize else right
 
 
 def balanced_accuracy_score(
-    y_true: Column, y_pred: Column, *, sample_weight: Column = None, adjusted: bool = False
+    y_true: Column, y_pred: Column, *, sample_weight: Column | None = None, adjusted: bool = False
 ) -> float:
     """The mean recall of the classes in the truth. `adjusted` rescales it so that chance scores 0."""
     check_choice("adjusted", adjusted, (True, False))
-    matrix = Table.of(y_true, y_pred, sample_weight).matrix
+    matrix = Contingency.of(y_true, y_pred, sample_weight).matrix
     _warn_of_one_label(matrix)
     counts = one_against_rest(matrix)
     classes = np.count_nonzero(counts.attacks)
     if classes < len(matrix):
         warn("y_pred contains classes not in y_true")
-    score = OVERALL["balanced_accuracy"](counts)
+    score = _BALANCED_ACCURACY(counts)
     return float(ratio(score - 1 / classes, 1 - 1 / classes) if adjusted else score)
 
 
-def matthews_corrcoef(y_true: Column, y_pred: Column, *, sample_weight: Column = None) -> float:
+def matthews_corrcoef(y_true: Column, y_pred: Column, *, sample_weight: Column | None = None) -> float:
     """The correlation of predictions with the truth; 0 where either has one class only."""
-    matrix = Table.of(y_true, y_pred, sample_weight).matrix
+    matrix = Contingency.of(y_true, y_pred, sample_weight).matrix
     _warn_of_one_label(matrix)
     counts = one_against_rest(matrix)
     if np.count_nonzero(counts.attacks) < 2 or np.count_nonzero(counts.flagged) < 2:
         return 0.0
-    return float(OVERALL["mcc"](counts))
+    return float(_MCC(counts))

@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from idseval.align.labels import clean, is_benign_word, key_of
-from idseval.api.curve import curve_of
+from idseval.api.curve import Curve
 from idseval.errors import InputError, listing, quote
+from idseval.labels.spelling import clean, is_benign_word, key_of
 from idseval.metrics.multiclass import AVERAGES
+from idseval.protocols import Column
 from idseval.sklearn.labels import listed, sorted_labels
 from idseval.sklearn.notices import check_choice, unknown_positive, warn, warn_undefined
 from idseval.sklearn.scored import Scored
 from idseval.sklearn.values import one_column
 from idseval.tally.runs import Ranked, Run
 from idseval.tally.sorting import sort_in_place, take
-from idseval.typedefs import Array, Column
+from idseval.typedefs import Array, Label
 
 _AVERAGES = (None, *AVERAGES, "samples")
 _SUM_TOLERANCE = 1e-5
@@ -28,10 +29,10 @@ def roc_auc_score(
     y_score: Column,
     *,
     average: str | None = "macro",
-    sample_weight: Column = None,
+    sample_weight: Column | None = None,
     max_fpr: float | None = None,
     multi_class: str = "raise",
-    labels: Column = None,
+    labels: Column | None = None,
 ) -> Any:
     """The area under the ROC curve; with `max_fpr`, the standardized area up to that false alarm rate.
 
@@ -66,7 +67,12 @@ def roc_auc_score(
 
 
 def average_precision_score(
-    y_true: Column, y_score: Column, *, average: str | None = "macro", pos_label: Any = 1, sample_weight: Column = None
+    y_true: Column,
+    y_score: Column,
+    *,
+    average: str | None = "macro",
+    pos_label: Label | None = 1,
+    sample_weight: Column | None = None,
 ) -> Any:
     """The mean, over the rows of `pos_label`, of the precision at each one's score.
 
@@ -105,7 +111,7 @@ def _roc_auc(ranked: Ranked, max_fpr: float | None = None) -> float:
     if not (len(ranked.attacks) and len(ranked.benign)):
         warn_undefined("Only one class is present in y_true, so ROC AUC is undefined.")
         return math.nan
-    curve = curve_of(ranked)
+    curve = Curve(ranked)
     return curve.roc_auc if max_fpr is None else curve.partial_auc(max_fpr, standardized=True)
 
 
@@ -113,7 +119,7 @@ def _average_precision(ranked: Ranked) -> float:
     if not len(ranked.attacks):
         warn("No positive class found in y_true, so average precision is set to 0.")
         return 0.0
-    return curve_of(ranked).average_precision
+    return Curve(ranked).average_precision
 
 
 def _checked_classes(classes: list[Any], present: list[Any]) -> list[Any]:

@@ -1,21 +1,24 @@
 """The price of a model's errors, as a loss and as a scorer for model selection."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from idseval.api.confusion import confusion
 from idseval.errors import InputError
-from idseval.typedefs import Column
+from idseval.options.keywords import Prices
+from idseval.protocols import Column
+from idseval.typedefs import Label
 
 
 def cost_loss(
     y_true: Column,
     y_pred: Column,
     *,
-    cost: Any,
-    benign: Any = None,
-    pos_label: Any = None,
+    cost: Prices,
+    benign: Label | Iterable[Label] | None = None,
+    pos_label: Label | None = None,
     normalize: bool = True,
-    sample_weight: Column = None,
+    sample_weight: Column | None = None,
 ) -> float:
     """The cost per flow, or with `normalize=False` the total.
 
@@ -28,7 +31,12 @@ def cost_loss(
 
 
 def cost_scorer(
-    cost: Any = None, *, benign: Any = None, pos_label: Any = None, normalize: bool = True, **prices: float
+    cost: Prices | None = None,
+    *,
+    benign: Label | Iterable[Label] | None = None,
+    pos_label: Label | None = None,
+    normalize: bool = True,
+    **prices: float,
 ) -> Any:
     """Minus `cost_loss`, for the `scoring` of `GridSearchCV` or `TunedThresholdClassifierCV`.
 
@@ -36,7 +44,7 @@ def cost_scorer(
     """
     from sklearn.metrics import make_scorer
 
-    from idseval.api.options import parse_cost
+    from idseval.options.pricing import parse_cost
 
     if (cost is None) == (not prices):
         raise InputError("give either prices, as in cost_scorer(fp=10, fn=1), or a cost such as 'kdd99'.")

@@ -1,23 +1,25 @@
 """The points of ROC and precision-recall curves, in scikit-learn's order and with its end points."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from idseval.engine.threads import blocks, in_parallel, spans
 from idseval.errors import InputError, listing
+from idseval.protocols import Column
 from idseval.sklearn.notices import check_choice, warn, warn_undefined
 from idseval.sklearn.scored import Scored
-from idseval.sklearn.steps import CountedSteps, WeighedSteps, steps_of
 from idseval.sklearn.values import one_column
-from idseval.typedefs import Array, Column
+from idseval.tally.steps import CountedSteps, WeighedSteps, steps_of
+from idseval.typedefs import Array, Label
 
 _BLOCK_ROWS = 1 << 16
 _PLAIN_LABELS = ([0, 1], [-1, 1], [0], [1], [-1])
 
 
-def _steps(y_true: Column, y_score: Column, pos_label: Any, sample_weight: Column) -> CountedSteps | WeighedSteps:
+def _steps(
+    y_true: Column, y_score: Column, pos_label: Label | None, sample_weight: Column | None
+) -> CountedSteps | WeighedSteps:
     rows = Scored.of(y_true, y_score, sample_weight)
     if pos_label is None:
         if len(rows.labels) > 2:
@@ -41,8 +43,8 @@ def roc_curve(
     y_true: Column,
     y_score: Column,
     *,
-    pos_label: Any = None,
-    sample_weight: Column = None,
+    pos_label: Label | None = None,
+    sample_weight: Column | None = None,
     drop_intermediate: bool = True,
 ) -> tuple[Array, Array, Array]:
     """False alarm rates, recalls and falling thresholds, from infinity, which flags nothing.
@@ -74,8 +76,8 @@ def precision_recall_curve(
     y_true: Column,
     y_score: Column,
     *,
-    pos_label: Any = None,
-    sample_weight: Column = None,
+    pos_label: Label | None = None,
+    sample_weight: Column | None = None,
     drop_intermediate: bool = False,
 ) -> tuple[Array, Array, Array]:
     """Precisions, recalls and rising thresholds. A last point, of precision 1 and recall 0, has no threshold.

@@ -9,12 +9,15 @@ from typing import Any
 import numpy as np
 
 from idseval.errors import InputError, listing, quote
-from idseval.metrics.binary import METRICS, Counts, Metric, f_beta
+from idseval.metrics.counts import Counts
+from idseval.metrics.kinds import CountMetric
 from idseval.metrics.multiclass import AVERAGES, one_against_rest
+from idseval.metrics.registry import PRECISION, RECALL, f_beta
+from idseval.protocols import Column
+from idseval.sklearn.contingency import Contingency, places
 from idseval.sklearn.labels import listed
 from idseval.sklearn.notices import check_choice, unknown_positive, warn, warn_undefined
-from idseval.sklearn.table import Table, places
-from idseval.typedefs import Array, Column
+from idseval.typedefs import Array, Label
 
 SCORES = ("precision", "recall", "f-score")
 _AVERAGES = (None, "binary", *AVERAGES)
@@ -22,7 +25,7 @@ _EMPTY = {"precision": "predicted", "recall": "true", "f-score": "true nor predi
 _f_beta = lru_cache(f_beta)
 
 
-def class_counts(table: Table, labels: list[Any] | None) -> Counts:
+def class_counts(table: Contingency, labels: list[Any] | None) -> Counts:
     """Each label against the rest. A label that does not occur has counts of 0."""
     counts = one_against_rest(table.matrix)
     if labels is None:
@@ -32,7 +35,7 @@ def class_counts(table: Table, labels: list[Any] | None) -> Counts:
     return Counts(*padded.take(places(labels, table.labels), axis=1))
 
 
-def support(table: Table, counts: Counts) -> Array:
+def support(table: Contingency, counts: Counts) -> Array:
     # scikit-learn's supports are also floats when no row is right, which shows in its report.
     rows: Array = counts.attacks
     return rows if table.weighted or not table.matrix.trace() else rows.astype(np.int64)
@@ -41,7 +44,7 @@ def support(table: Table, counts: Counts) -> Array:
 def scores(
     counts: Counts,
     average: str | None,
-    zero_division: Any,
+    zero_division: str | float,
     names: Collection[str] = SCORES,
     warn_for: Collection[str] = SCORES,
     beta: float = 1.0,
@@ -64,7 +67,7 @@ def scores(
     return found
 
 
-def _metric(name: str, beta: float) -> tuple[str, Metric]:
+def _metric(name: str, beta: float) -> tuple[str, CountMetric]:
     """At the two ends of beta's range, the F-score is precision or recall."""
     if name == "f-score":
         if not isinstance(beta, Real) or not float(beta) >= 0:
@@ -72,10 +75,10 @@ def _metric(name: str, beta: float) -> tuple[str, Metric]:
         if 0 < beta < math.inf:
             return name, _f_beta(float(beta))
         name = "recall" if beta else "precision"
-    return name, METRICS[name]
+    return name, RECALL if name == "recall" else PRECISION
 
 
-def _fallback(zero_division: Any) -> float:
+def _fallback(zero_division: str | float) -> float:
     if zero_division == "warn":
         return 0.0
     if zero_division not in (0, 1) and zero_division == zero_division:
@@ -103,13 +106,18 @@ def _mean(values: Array, weights: Array | None) -> float:
 
 
 def _chosen(
-    y_true: Column, y_pred: Column, labels: Column, pos_label: Any, average: str | None, sample_weight: Column
-) -> tuple[Table, Counts]:
+    y_true: Column,
+    y_pred: Column,
+    labels: Column | None,
+    pos_label: Label | None,
+    average: str | None,
+    sample_weight: Column | None,
+) -> tuple[Contingency, Counts]:
     """The counts of the classes that the options ask for."""
     if average == "samples":
         raise InputError("average='samples' is for multi-label targets, which are not supported.")
     check_choice("average", average, _AVERAGES)
-    table = Table.of(y_true, y_pred, sample_weight)
+    table = Contingency.of(y_true, y_pred, sample_weight)
     if average != "binary":
         if pos_label not in (None, 1):
             warn(f"pos_label={pos_label!r} is ignored with average={average!r}. For one class, pass it in `labels`.")
@@ -126,12 +134,12 @@ def precision_recall_fscore_support(
     y_pred: Column,
     *,
     beta: float = 1.0,
-    labels: Column = None,
-    pos_label: Any = 1,
+    labels: Column | None = None,
+    pos_label: Label | None = 1,
     average: str | None = None,
     warn_for: Collection[str] = SCORES,
-    sample_weight: Column = None,
-    zero_division: Any = "warn",
+    sample_weight: Column | None = None,
+    zero_division: str | float = "warn",
 ) -> tuple[Any, Any, Any, Array | None]:
     """Precision, recall, F-beta and the number of true rows, for each of `labels`; or three averages and None.
 
@@ -147,11 +155,11 @@ def precision_score(
     y_true: Column,
     y_pred: Column,
     *,
-    labels: Column = None,
-    pos_label: Any = 1,
+    labels: Column | None = None,
+    pos_label: Label | None = 1,
     average: str | None = "binary",
-    sample_weight: Column = None,
-    zero_division: Any = "warn",
+    sample_weight: Column | None = None,
+    zero_division: str | float = "warn",
 ) -> Any:
     """TP / (TP + FP). The options are those of `precision_recall_fscore_support`."""
     _, counts = _chosen(y_true, y_pred, labels, pos_label, average, sample_weight)
@@ -162,11 +170,11 @@ def recall_score(
     y_true: Column,
     y_pred: Column,
     *,
-    labels: Column = None,
-    pos_label: Any = 1,
+    labels: Column | None = None,
+    pos_label: Label | None = 1,
     average: str | None = "binary",
-    sample_weight: Column = None,
-    zero_division: Any = "warn",
+    sample_weight: Column | None = None,
+    zero_division: str | float = "warn",
 ) -> Any:
     """TP / (TP + FN). The options are those of `precision_recall_fscore_support`."""
     _, counts = _chosen(y_true, y_pred, labels, pos_label, average, sample_weight)
@@ -178,11 +186,11 @@ def fbeta_score(
     y_pred: Column,
     *,
     beta: float,
-    labels: Column = None,
-    pos_label: Any = 1,
+    labels: Column | None = None,
+    pos_label: Label | None = 1,
     average: str | None = "binary",
-    sample_weight: Column = None,
-    zero_division: Any = "warn",
+    sample_weight: Column | None = None,
+    zero_division: str | float = "warn",
 ) -> Any:
     """The F-score in which recall counts `beta` times as much as precision."""
     _, counts = _chosen(y_true, y_pred, labels, pos_label, average, sample_weight)
@@ -193,11 +201,11 @@ def f1_score(
     y_true: Column,
     y_pred: Column,
     *,
-    labels: Column = None,
-    pos_label: Any = 1,
+    labels: Column | None = None,
+    pos_label: Label | None = 1,
     average: str | None = "binary",
-    sample_weight: Column = None,
-    zero_division: Any = "warn",
+    sample_weight: Column | None = None,
+    zero_division: str | float = "warn",
 ) -> Any:
     """2 TP / (2 TP + FP + FN). The options are those of `precision_recall_fscore_support`."""
     _, counts = _chosen(y_true, y_pred, labels, pos_label, average, sample_weight)

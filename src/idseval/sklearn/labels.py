@@ -7,9 +7,9 @@ import numpy as np
 
 from idseval import limits
 from idseval.errors import InputError, listing, quote
-from idseval.read.arrays import Coded, as_numeric, encode, encode_small_numbers, is_pandas
-from idseval.sklearn.names import coded_names
-from idseval.typedefs import Array, Column
+from idseval.read.arrays import as_numeric, encode, is_pandas
+from idseval.read.codes import Coded, encode_objects, encode_small_numbers
+from idseval.typedefs import AnyColumn, Array
 
 _PLAIN_TYPES = ({int}, {bool}, {str})
 _BOOLEANS = [False, True]
@@ -17,7 +17,7 @@ _FLOAT_FLAGS = [0.0, 1.0]
 _INTEGERS = list(range(limits.CLASSES))
 
 
-def read_labels(column: Column, role: str) -> Coded:
+def read_labels(column: AnyColumn, role: str) -> Coded:
     """Integers stand as their own codes, unchecked: where one is out of range, use `narrowed`."""
     if type(column) is not np.ndarray or column.ndim != 1:
         column = _one_column(column, role)
@@ -65,7 +65,7 @@ def _check_label(label: object) -> None:
         raise InputError(f"{quote(label)} is not supported as a label. Use names or whole numbers.")
 
 
-def listed(labels: Column) -> list[Any]:
+def listed(labels: AnyColumn) -> list[Any]:
     """The `labels` option, as plain values."""
     values = np.asarray(labels)
     if values.ndim != 1:
@@ -74,7 +74,7 @@ def listed(labels: Column) -> list[Any]:
     return plain
 
 
-def _one_column(column: Column, role: str) -> Column:
+def _one_column(column: AnyColumn, role: str) -> AnyColumn:
     if isinstance(column, list | tuple) and column and not isinstance(column[0], str):
         try:
             column = np.asarray(column)
@@ -124,12 +124,12 @@ def check_finite(values: Array, role: str) -> None:
         raise InputError(f"Input {role} contains {found}. Remove such rows first.")
 
 
-def _coded_names(column: Column, role: str) -> Coded:
+def _coded_names(column: AnyColumn, role: str) -> Coded:
     if is_pandas(column) and column.dtype == object:
         column = column.to_numpy()
     if not isinstance(column, list | tuple | np.ndarray):
         return encode(column)
     try:
-        return coded_names(column)
+        return encode_objects(column)
     except TypeError:
         raise _multi_label(role, "lists for labels") from None

@@ -4,11 +4,11 @@ from numbers import Integral
 from typing import Any
 
 from idseval.errors import InputError, quote
+from idseval.protocols import Column
+from idseval.sklearn.contingency import Contingency
 from idseval.sklearn.fscores import class_counts, scores, support
 from idseval.sklearn.labels import listed
 from idseval.sklearn.notices import warn
-from idseval.sklearn.table import Table
-from idseval.typedefs import Column
 
 _HEADINGS = ("precision", "recall", "f1-score", "support")
 _Row = tuple[Any, ...]
@@ -18,17 +18,17 @@ def classification_report(
     y_true: Column,
     y_pred: Column,
     *,
-    labels: Column = None,
-    target_names: Column = None,
-    sample_weight: Column = None,
+    labels: Column | None = None,
+    target_names: Column | None = None,
+    sample_weight: Column | None = None,
     digits: int = 2,
     output_dict: bool = False,
-    zero_division: Any = "warn",
+    zero_division: str | float = "warn",
 ) -> Any:
     """Precision, recall, F1 and support for each of `labels`, shown as `target_names`, and their averages."""
     if not isinstance(digits, Integral) or int(digits) < 0:
         raise InputError(f"digits must be a whole number of 0 or more, not {quote(digits)}.")
-    table = Table.of(y_true, y_pred, sample_weight)
+    table = Contingency.of(y_true, y_pred, sample_weight)
     chosen = None if labels is None else listed(labels)
     names = _names(table, chosen, target_names)
     counts = class_counts(table, chosen)
@@ -50,7 +50,7 @@ def classification_report(
     }
 
 
-def _names(table: Table, chosen: list[Any] | None, target_names: Column) -> list[Any]:
+def _names(table: Contingency, chosen: list[Any] | None, target_names: Column | None) -> list[Any]:
     labels = table.labels if chosen is None else chosen
     if target_names is None:
         return list(map(str, labels))

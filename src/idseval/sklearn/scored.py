@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from idseval.read.arrays import Coded
+from idseval.read.codes import Coded
 from idseval.sklearn.labels import narrowed, read_labels, sorted_labels
 from idseval.sklearn.values import check_rows, read_numbers, read_weights
-from idseval.typedefs import Array, Column
+from idseval.typedefs import AnyColumn, Array
 
 
 class Scored(NamedTuple):
@@ -19,7 +19,7 @@ class Scored(NamedTuple):
     weights: Array | None
 
     @classmethod
-    def of(cls, y_true: Column, y_score: Column, sample_weight: Column) -> "Scored":
+    def of(cls, y_true: AnyColumn, y_score: AnyColumn, sample_weight: AnyColumn) -> "Scored":
         truth = read_labels(y_true, "y_true")
         scores, weights = read_numbers(y_score, "y_score"), read_weights(sample_weight)
         check_rows(truth.codes, scores, weights)

@@ -6,7 +6,7 @@ import numpy as np
 
 from idseval.errors import InputError
 from idseval.sklearn.labels import check_finite
-from idseval.typedefs import Array, Column
+from idseval.typedefs import AnyColumn, Array
 
 
 def check_rows(truth: Sized, other: Sized, weights: Sized | None) -> None:
@@ -17,7 +17,7 @@ def check_rows(truth: Sized, other: Sized, weights: Sized | None) -> None:
         raise InputError("Found empty input array: y_true has no rows.")
 
 
-def read_numbers(column: Column, role: str) -> Array:
+def read_numbers(column: AnyColumn, role: str) -> Array:
     """Finite numbers in their own type, in one column or in several."""
     try:
         values = np.asarray(column)
@@ -42,7 +42,7 @@ def one_column(values: Array, role: str) -> Array:
     return values
 
 
-def read_weights(column: Column) -> Array | None:
+def read_weights(column: AnyColumn) -> Array | None:
     if column is None:
         return None
     weights = read_numbers(column, "sample_weight")

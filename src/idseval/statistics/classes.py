@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from idseval.metrics.binary import Counts
+from idseval.metrics.counts import Counts
 from idseval.metrics.multiclass import from_margins
 from idseval.statistics.sampler import PRIOR, Sampler, Term, typical_sizes
 from idseval.tally.cells import Cells
@@ -29,7 +29,18 @@ class ClassDraws(NamedTuple):
         return self.cost / (self.tp + self.fn).sum(axis=1)  # type: ignore[no-any-return]
 
     def plus(self, other: "ClassDraws") -> "ClassDraws":
-        return ClassDraws(*(own + more for own, more in zip(self, other, strict=True)))
+        return ClassDraws(*(drawn + more for drawn, more in zip(self, other, strict=True)))
+
+
+def present_classes(cells: Cells) -> tuple[Array, Cells]:
+    """The labels that occur on any axis of a tally, and the tally over those alone."""
+    axes = cells.keys[:-1]
+    occurs = np.zeros(cells.shape[0], bool)
+    occurs[np.concatenate(axes)] = True
+    present, place = np.flatnonzero(occurs), np.cumsum(occurs) - 1
+    if occurs.all():
+        return present, cells
+    return present, cells.regroup([place[axis] for axis in axes], (len(present),) * len(axes))
 
 
 def draw_classes(cells: Cells, prices: Array | None, sampler: Sampler, stream: int = 0) -> list[ClassDraws]:
@@ -45,9 +56,15 @@ def draw_classes(cells: Cells, prices: Array | None, sampler: Sampler, stream: i
             terms.append((np.full(len(truth), start + 3 * classes), prices[truth, predicted]))
     totals = sampler.totals(cells, terms, width * len(predictions), stream)
     return [
-        ClassDraws._make([*np.split(own[:, :-1], 3, axis=1), own[:, -1]])
-        for own in np.split(totals, len(predictions), axis=1)
+        ClassDraws._make([*np.split(drawn[:, :-1], 3, axis=1), drawn[:, -1]])
+        for drawn in np.split(totals, len(predictions), axis=1)
     ]
+
+
+def resample_classes(cells: Cells, prices: Array | None, sampler: Sampler) -> ClassDraws:
+    """One detector's resamples, with their prior."""
+    [drawn] = draw_classes(cells, prices, sampler)
+    return drawn.plus(class_prior(cells, prices, sampler, hits=True))
 
 
 def class_prior(cells: Cells, prices: Array | None, sampler: Sampler, *, hits: bool, stream: int = 0) -> ClassDraws:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from idseval.errors import InputError
-from idseval.metrics.binary import ratio
+from idseval.metrics.counts import ratio
 from idseval.typedefs import Array
 
 LEVEL = 0.95
@@ -61,14 +61,30 @@ def score_interval(value: Any, variance: Any, units: Any, worth: float, critical
     return wilson(value, trials, critical)
 
 
+def mean_interval(
+    mean: float, variance: float, units: float, large_loss: float, critical: float = _Z
+) -> tuple[float, float]:
+    """The score interval of a mean of losses, as that of a Poisson count of losses of their typical size.
+
+    Large losses are rare, so a sample may hold none. A quarter of a unit with one is blended in.
+    """
+    unseen = 0.25 * large_loss / units
+    size = (variance + unseen * large_loss / units) / (mean + unseen)
+    pull = size * critical * critical / 2
+    half = math.sqrt(pull * (2 * mean + pull))
+    return mean + pull - half, mean + pull + half
+
+
+def poisson_bounds(count: int) -> tuple[float, float]:
+    """Garwood's exact interval for a number of independent events."""
+    from scipy.special import gammaincinv
+
+    tail = (1 - LEVEL) / 2
+    return float(gammaincinv(count, tail)) if count else 0.0, float(gammaincinv(count + 1, 1 - tail))
+
+
 def percentiles(draws: Array, level: float = LEVEL) -> tuple[Any, Any]:
     """The central interval of resampled values, which lie along the first axis."""
     ordered = np.sort(draws, axis=0)
     tail = min(int(len(draws) * (1 - level) / 2), len(draws) - 1)
     return ordered[tail], ordered[-1 - tail]
-
-
-def check_resamples(resamples: int) -> int:
-    if not 100 <= resamples <= 1_000_000:
-        raise InputError(f"--resamples must lie between 100 and 1,000,000, not {resamples}.")
-    return resamples

@@ -8,12 +8,12 @@ Half a typical unit is added to each outcome (Jeffreys' prior), so a perfect res
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from idseval.engine.threads import in_parallel
-from idseval.metrics.binary import Counts, ratio
+from idseval.metrics.counts import Counts, ratio
 from idseval.statistics.intervals import critical_value
 from idseval.tally.cells import Cells
 from idseval.typedefs import Array
@@ -33,9 +33,16 @@ def effective_units(sizes: Array) -> float:
     return float(np.nan_to_num(ratio(sizes.sum() ** 2, (sizes * sizes).sum())))
 
 
+def effective_clusters(sizes: Array) -> float:
+    """The same where the last size is that of the rows in no cluster, each a unit of its own."""
+    return float(np.nan_to_num(ratio(sizes.sum() ** 2, sizes[:-1] @ sizes[:-1] + sizes[-1])))
+
+
 @dataclass(frozen=True, eq=False)
 class Sampler:
-    """`cluster_sizes` holds the benign and the attack weight of each cluster, where rows are clustered."""
+    """Where rows are clustered, `cluster_sizes` holds the benign and the attack weight of each cluster, and last
+    that of the rows in none.
+    """
 
     resamples: int = RESAMPLES
     seed: int = 0
@@ -55,10 +62,10 @@ class Sampler:
         assert self.cluster_sizes is not None
         shapes = []
         for sizes in self.cluster_sizes:
-            count = max(int(np.count_nonzero(sizes)), 2)
-            narrowing = (critical_value() / critical_value(freedom=max(effective_units(sizes) - 1, 1))) ** 2
+            count = max(np.count_nonzero(sizes[:-1]) + sizes[-1], 2)
+            narrowing = (critical_value() / critical_value(freedom=max(effective_clusters(sizes) - 1, 1))) ** 2
             shapes.append(max(((count - 1) * narrowing - 1) / count, 0.05))
-        shape = np.where(self.cluster_sizes[1] > 0, shapes[1], shapes[0])
+        shape = np.where(self.cluster_sizes[1, :-1] > 0, shapes[1], shapes[0])
         weights = np.empty((self.resamples, len(shape)))
 
         def fill(half: int) -> None:
@@ -74,29 +81,39 @@ class Sampler:
     def totals(self, cells: Cells, terms: Sequence[Term], width: int, stream: int = 0) -> Array:
         """Resampled totals, one row a resample."""
 
-        def loadings(unit: Array, units: int, amount: Array) -> Array:
-            sums = sum(np.bincount(unit * width + at, amount * factor, units * width) for at, factor in terms)
-            return np.reshape(sums, (units, width))
+        def loadings(kept: Array, unit: Array, units: int, amount: Array) -> Array:
+            """What each unit adds to each total, from the cells that are kept."""
+            sums = np.zeros(units * width)
+            for place, factor in terms:
+                added = amount * np.broadcast_to(factor, kept.shape)[kept]
+                sums += np.bincount(unit * width + place[kept], added, len(sums))
+            return sums.reshape(units, width)
 
-        random, count = self.random(stream), len(cells.index)
-        if self.cluster_sizes is not None:
-            weights, loads = self._cluster_weights, loadings(cells.keys[-1], cells.clusters, cells.amount)
-        elif count <= _MOST_EXACT_CELLS:
-            scale = cells.squares / cells.amount
-            weights = random.standard_gamma(cells.amount / scale, (self.resamples, count))
-            loads = loadings(np.arange(count), count, scale)
+        is_independent, random = cells.is_independent, self.random(stream)
+        rows = cells.only(is_independent)
+        of_rows = partial(loadings, is_independent)
+        if (count := len(rows.index)) <= _MOST_EXACT_CELLS:
+            scale = rows.squares / rows.amount
+            weights = random.standard_gamma(rows.amount / scale, (self.resamples, count))
+            totals: Array = weights @ of_rows(np.arange(count), count, scale)
         else:
             # Totals of so many cells are normal; random signs let the cells share a few normal draws.
-            spread = np.sqrt(cells.squares) * random.choice([-1.0, 1.0], count)
-            noise = loadings(random.integers(_SKETCH_WIDTH, size=count), _SKETCH_WIDTH, spread)
-            centre = loadings(np.zeros(count, np.intp), 1, cells.amount)
-            return (centre + random.standard_normal((self.resamples, _SKETCH_WIDTH)) @ noise).clip(min=0)
-        return weights @ loads
+            spread = np.sqrt(rows.squares) * random.choice([-1.0, 1.0], count)
+            noise = of_rows(random.integers(_SKETCH_WIDTH, size=count), _SKETCH_WIDTH, spread)
+            centre = of_rows(np.zeros(count, np.intp), 1, rows.amount)
+            totals = (centre + random.standard_normal((self.resamples, _SKETCH_WIDTH)) @ noise).clip(min=0)
+        if not is_independent.all():
+            clustered = cells.only(~is_independent)
+            loads = loadings(~is_independent, clustered.keys[-1], cells.cluster_places - 1, clustered.amount)
+            totals += self._cluster_weights @ loads
+        return totals
 
     def cells(self, cells: Cells, stream: int = 0) -> Array:
         """Resamples of a small tally, whole and with no prior."""
         shape = cells.shape[:-1]
-        return self.totals(cells, [(cells.index // cells.clusters, 1.0)], math.prod(shape), stream).reshape(-1, *shape)
+        return self.totals(cells, [(cells.index // cells.cluster_places, 1.0)], math.prod(shape), stream).reshape(
+            -1, *shape
+        )
 
     def prior(self, sizes: Array, mass: float = PRIOR, stream: int = 0) -> Array:
         """Resamples of the pseudo-counts for cells whose typical units have these sizes."""
@@ -126,31 +143,37 @@ def typical_sizes(cells: Cells) -> Array:
 
     amount = by_class(cells.amount)
     row = np.where(amount > 0, ratio(by_class(cells.squares), amount), 1.0)
-    if cells.clusters == 1:
+    if cells.cluster_places == 1:
         return np.broadcast_to(row, shape)
     classes = cells.regroup([truth], shape[:1])
-    cluster = np.bincount(classes.keys[0], classes.amount**2, shape[0]).reshape(amount.shape)
+    cluster = np.bincount(classes.keys[0], classes.unit_squares, shape[0]).reshape(amount.shape)
     cluster = np.where(amount > 0, ratio(cluster, amount), 1.0)
-    squares = np.bincount(cells.index // cells.clusters, cells.amount**2, math.prod(shape)).reshape(shape)
+    squares = np.bincount(cells.index // cells.cluster_places, cells.unit_squares, math.prod(shape)).reshape(shape)
     return (squares + cluster * row) / (cells.dense() + row)  # type: ignore[no-any-return]
 
 
 def design_effects(cells: Cells) -> Array:
     """For a tally by group and a yes or no: how many of each group's rows are worth one independent row."""
     groups = cells.shape[0]
-    if cells.clusters == 1:
+    if cells.cluster_places == 1:
         return np.ones(groups)
     rows = cells.dense()
     total = rows.sum(axis=1)
     share = np.nan_to_num(ratio(rows[:, 1], total))
     group, answer, cluster = cells.keys
-    units, unit = np.unique(group * cells.clusters + cluster, return_inverse=True)
+    units, unit = np.unique(group * cells.cluster_places + cluster, return_inverse=True)
 
-    def squares(values: Array) -> Array:
-        return np.bincount(units // cells.clusters, np.bincount(unit, values) ** 2, groups)
+    def squares(per_row: Array | float) -> Array:
+        """For each group, the sum over its units of the square of their rows' total."""
+        clustered = np.bincount(unit, cells.amount * per_row * ~cells.is_independent) ** 2
+        independent = cells.amount * per_row**2 * cells.is_independent
+        sums: Array = np.bincount(units // cells.cluster_places, clustered, groups) + np.bincount(
+            group, independent, groups
+        )
+        return sums
 
-    size = np.nan_to_num(ratio(squares(cells.amount), total), nan=1.0)
+    size = np.nan_to_num(ratio(squares(1.0), total), nan=1.0)
     count = total / size
-    scatter = squares(cells.amount * (answer - share[group])) * count / np.maximum(count - 1, 1e-9)
+    scatter = squares(answer - share[group]) * count / np.maximum(count - 1, 1e-9)
     effect = (scatter + size) / (total * share * (1 - share) + 1)
     return np.asarray(np.where(count < 2, size, np.minimum(effect, total)).clip(min=1))

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from idseval.metrics.binary import Counts
+from idseval.metrics.counts import Counts
+from idseval.statistics.covariance import Covariance
 from idseval.statistics.intervals import Interval, critical_value, percentiles
-from idseval.statistics.ranks import Spread
 from idseval.statistics.sampler import Sampler, rescaled, typical_sizes
 from idseval.tally.cells import Cells
-from idseval.typedefs import Array
+from idseval.typedefs import ROUNDING, Array
 
 _FEW_DRAWS = 10
 # Axes: truth, a's flag, b's flag. The outcomes in which only a is wrong:
@@ -25,6 +25,7 @@ class Difference(NamedTuple):
     p: float
     mid_p: float | None = None
     z: float | None = None
+    test: str | None = None
 
 
 def mcnemar(only_a: float, only_b: float) -> tuple[float, float]:
@@ -37,6 +38,11 @@ def mcnemar(only_a: float, only_b: float) -> tuple[float, float]:
     at_most = float(betainc(more, fewer + 1, 0.5))
     below = float(betainc(more + 1, fewer, 0.5)) if fewer else 0.0
     return min(1.0, 2 * at_most), min(1.0, at_most + below)
+
+
+def with_mcnemar(gap: Difference, only_a: float, only_b: float) -> Difference:
+    """The same interval, with McNemar's test."""
+    return Difference(gap.interval, *mcnemar(only_a, only_b), test="mcnemar")
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -76,22 +82,22 @@ def paired_draws(cells: Cells, sampler: Sampler, *, rescale: bool = True) -> lis
     return [(Counts.of(joint.sum(axis=3)), Counts.of(joint.sum(axis=2))) for joint in scaled]
 
 
-def of_areas(value: float, spread: Spread, metric: int, a: int, b: int) -> Difference:
-    """DeLong's test, and its like for average precision and for clusters."""
+def of_covariance(value: float, covariance: Covariance, a: int, b: int, largest: float = 1) -> Difference:
+    """DeLong's test, and its like for other metrics and for clusters. No difference exceeds `largest`."""
     if math.isnan(value):
-        return Difference(Interval.around(value, (0, 0), spread.method(metric)), 1.0)
-    covariance = spread.covariance[metric]
-    own = covariance[a, a] + covariance[b, b]
-    variance = own - 2 * covariance[a, b]
-    if variance <= 1e-12 * own:  # no row tells them apart differently from any other; one more could
-        variance = (0.5 / spread.units[metric]) ** 2
+        return Difference(Interval.around(value, (0, 0), covariance.method), 1.0)
+    apart = covariance.variance(a) + covariance.variance(b)
+    variance = apart - 2 * covariance.matrix[a, b]
+    # No row tells them apart differently from any other; one more could.
+    if variance <= ROUNDING * max(apart, 1 / covariance.units**2):
+        variance = (0.5 / covariance.units) ** 2
     error = math.sqrt(variance)
-    if spread.freedom is None:
+    if covariance.freedom is None:
         p = math.erfc(abs(value) / error / math.sqrt(2))
     else:
         from scipy.special import stdtr
 
-        p = 2 * float(stdtr(spread.freedom, -abs(value) / error))
-    half = critical_value(freedom=spread.freedom) * error
-    interval = Interval.around(value, (max(value - half, -1), min(value + half, 1)), spread.method(metric))
+        p = 2 * float(stdtr(covariance.freedom, -abs(value) / error))
+    half = critical_value(freedom=covariance.freedom) * error
+    interval = Interval.around(value, (max(value - half, -largest), min(value + half, largest)), covariance.method)
     return Difference(interval, p, z=value / error)

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from idseval.engine.threads import blocks, in_parallel, spans
+from idseval.tally.rounding import without_noise
 from idseval.tally.sorting import sort_order
 from idseval.typedefs import Array
 
@@ -17,7 +18,8 @@ _BLOCK_ROWS = 1 << 17
 
 @dataclass(frozen=True)
 class Cells:
-    """A sparse array of `shape`. The last axis is the cluster, of size 1 where there are none.
+    """A sparse array of `shape`. The last axis is the cluster. Its last place holds the rows that are in none,
+    and so are independent; without clusters, that is the only place.
 
     `amount` is the weight in each cell. `squares` is its variance: the same, unless rows have prices.
     """
@@ -58,19 +60,35 @@ class Cells:
         return np.unravel_index(self.index, self.shape)
 
     @property
-    def clusters(self) -> int:
+    def cluster_places(self) -> int:
         return self.shape[-1]
+
+    @property
+    def is_independent(self) -> Array:
+        """For each cell, whether each of its rows is a unit of its own."""
+        return np.asarray(self.keys[-1] == self.cluster_places - 1)
+
+    @property
+    def unit_squares(self) -> Array:
+        """For each cell, the sum of the squares of what its independent units add to it."""
+        return np.where(self.is_independent, self.squares, self.amount**2)
+
+    def without_noise(self) -> "Cells":
+        return Cells(self.shape, self.index, without_noise(self.amount), without_noise(self.squares))
+
+    def only(self, kept: Array) -> "Cells":
+        return Cells(self.shape, self.index[kept], self.amount[kept], self.squares[kept])
 
     def regroup(self, keys: Sequence[Array], shape: tuple[int, ...]) -> "Cells":
         """Sum these cells under new keys, one for each cell. The cluster axis is kept."""
-        shape = (*shape, self.clusters)
+        shape = (*shape, self.cluster_places)
         index, [amount, squares] = _sum_by([*keys, self.keys[-1]], shape, [self.amount, self.squares])
-        return Cells(shape, index, amount, squares)
+        return Cells(shape, index, amount, squares).without_noise()
 
     def dense(self, *, squares: bool = False) -> Array:
         """The amounts, or the squares, summed over clusters."""
         size, values = math.prod(self.shape[:-1]), self.squares if squares else self.amount
-        return np.bincount(self.index // self.clusters, values, size).reshape(self.shape[:-1])
+        return np.bincount(self.index // self.cluster_places, values, size).reshape(self.shape[:-1])
 
 
 def _flat(keys: Sequence[Array], shape: tuple[int, ...], rows: slice) -> Array:

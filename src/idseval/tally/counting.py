@@ -1,67 +1,57 @@
 """Count all that a run needs in one pass over its batches."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-import numpy as np
-
-from idseval.align.batches import Aligned
-from idseval.align.fields import ATTACK, CLUSTER, INCIDENT, PRED, PRICE, SCORE, TRUTH, WEIGHT, kind_of, role
-from idseval.align.settle import flags_of
-from idseval.engine.base import Engine, Pieces
+from idseval.align.account import is_attack_code
+from idseval.align.batch import CLUSTER, IS_ATTACK, PRICE, TRUTH, WEIGHT, Batch, Role, RoleKind, predictions_of
+from idseval.align.flows import Flows
+from idseval.engine.base import Engine
 from idseval.tally.cells import Cells
 from idseval.typedefs import Array
 
-FLAG = "flag"
 
+class Crosstab(NamedTuple):
+    """The roles to count by, and whether rows count by their price. A flag's role is filled on the way."""
 
-class Question(NamedTuple):
-    """The roles to count by. Besides a batch's own, `role(FLAG, name)` is whether a detector raised an alert."""
-
-    roles: tuple[str, ...]
+    roles: tuple[Role, ...]
     priced: bool = False
 
 
+class Cut(NamedTuple):
+    scores: Role
+    threshold: float
+
+
 def count(
-    aligned: Aligned,
-    questions: Sequence[Question],
-    thresholds: Mapping[str, tuple[str, float]],
-    engine: Engine,
-) -> dict[Question, Cells]:
-    """`thresholds` gives, for a name, the detector whose scores are cut and where. Others flag by prediction."""
-    scheme = aligned.scheme
-    classes = {role(PRED, name) for name in scheme.names_classes}
-    sizes = dict.fromkeys((TRUTH, *classes), len(scheme.labels))
-    sizes |= {name: groups.size + (name == INCIDENT) for name, groups in aligned.groups.items()}
-    cuts = {role(FLAG, name): (role(SCORE, detector), at) for name, (detector, at) in thresholds.items()}
-    needed = {TRUTH, ATTACK, WEIGHT, PRICE, *aligned.groups, *(score for score, _ in cuts.values())}
-    needed |= {role(PRED, name) for name in scheme.predictions}
-    jobs = [(batch.pick(*needed), tuple(questions), sizes, cuts, scheme.is_attack) for batch in aligned.batches]
-    totals: dict[Question, Cells] = {}
+    flows: Flows, crosstabs: Iterable[Crosstab], cuts: Mapping[Role, Cut], engine: Engine
+) -> dict[Crosstab, Cells]:
+    """`cuts` says how some flags come from scores. The others come from their detectors' predictions."""
+    scheme = flows.scheme
+    sizes = dict.fromkeys((TRUTH, *map(predictions_of, scheme.names_classes)), len(scheme.labels))
+    sizes |= {role: groups.size for role, groups in flows.groups.items()}
+    needed = {TRUTH, IS_ATTACK, WEIGHT, PRICE, *flows.groups, *map(predictions_of, scheme.predictions)}
+    needed |= {cut.scores for cut in cuts.values()}
+    wanted = tuple(dict.fromkeys(crosstabs))
+    jobs = [(batch.pick(*needed), wanted, sizes, cuts, scheme.is_attack) for batch in flows.batches]
+    totals: dict[Crosstab, Cells] = {}
     for counted in engine.map(_count_batch, jobs, "Counting"):
-        totals = {asked: totals[asked].merge(cells) if totals else cells for asked, cells in counted.items()}
-    return totals
+        totals = {crosstab: totals[crosstab].merge(cells) if totals else cells for crosstab, cells in counted.items()}
+    return {crosstab: cells.without_noise() for crosstab, cells in totals.items()}
 
 
 def _count_batch(
-    batch: Pieces,
-    questions: Sequence[Question],
-    sizes: dict[str, int],
-    cuts: dict[str, tuple[str, float]],
-    is_attack: Array,
-) -> dict[Question, Cells]:
-    if INCIDENT in batch:  # rows of no incident go to a last one, which is not reported
-        batch[INCIDENT] = np.where(batch[INCIDENT] < 0, sizes[INCIDENT] - 1, batch[INCIDENT].astype(np.int32))
-    for name in {name for question in questions for name in question.roles if kind_of(name) == FLAG}:
-        predicted = PRED + name.removeprefix(FLAG)
-        if name in cuts:
-            batch[name] = batch[cuts[name][0]] >= cuts[name][1]
+    batch: Batch, crosstabs: tuple[Crosstab, ...], sizes: dict[Role, int], cuts: Mapping[Role, Cut], is_attack: Array
+) -> dict[Crosstab, Cells]:
+    for flag in {role for crosstab in crosstabs for role in crosstab.roles if role.kind == RoleKind.FLAG}:
+        predicted = predictions_of(flag.name)
+        if flag in cuts:
+            batch[flag] = batch[cuts[flag].scores] >= cuts[flag].threshold
         else:
-            batch[name] = flags_of(batch[predicted], is_attack) if predicted in sizes else batch[predicted]
+            batch[flag] = is_attack_code(batch[predicted], is_attack) if predicted in sizes else batch[predicted]
     counted = {}
-    for question in questions:
-        roles = [*question.roles, *[CLUSTER] * (CLUSTER in batch)]
-        shape = (*(sizes.get(name, 2) for name in question.roles), sizes.get(CLUSTER, 1))
-        prices = batch[PRICE] if question.priced else None
-        counted[question] = Cells.count([batch[name] for name in roles], shape, batch.get(WEIGHT), prices)
+    for crosstab in crosstabs:
+        keys = [batch[role] for role in (*crosstab.roles, CLUSTER) if role in batch]
+        shape = (*(sizes.get(role, 2) for role in crosstab.roles), sizes.get(CLUSTER, 1))
+        counted[crosstab] = Cells.count(keys, shape, batch.weights, batch.prices if crosstab.priced else None)
     return counted

@@ -1,25 +1,31 @@
-"""Each row's influence on ROC AUC and on average precision, summed across detectors and within clusters.
+"""Each row's influence on areas under curves, summed across detectors and within clusters.
 
-The two influences of a row travel as one complex number (AUC real, average precision imaginary), so that
-moving them is one random access rather than two.
+Arrays of influences have a row for each flow or threshold, and a column for each area.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from idseval.engine.threads import blocks, in_parallel, spans
+from idseval.engine.threads import in_parallel
+from idseval.tally.row_sums import RowSums, sum_in_blocks
 from idseval.tally.runs import Ranked
 from idseval.tally.sorting import count_below, search, split
 from idseval.typedefs import Array
 
-_BLOCK_ROWS = 1 << 14
+
+def _records(influences: Array) -> Array:
+    """Each row as one item, so that moving it is one random access however many areas there are."""
+    return influences.view(f"V{influences.shape[-1] * influences.itemsize}")[..., 0]
+
+
+def _columns(records: Array) -> Array:
+    return records[:, None].view(np.float64)
 
 
 class Influence(NamedTuple):
-    """For one stretch of scores: the influence of an attack at each threshold, and of a benign flow in each
+    """For one range of scores: the influence of an attack at each threshold, and of a benign flow in each
     gap around them (one more than there are thresholds) or tied with one.
     """
 
@@ -29,95 +35,72 @@ class Influence(NamedTuple):
     benign_tied: Array
 
     def of(self, part: Ranked) -> tuple[Array, Array]:
-        """The influence of each entry in a part of the stretch: attacks, then benign flows."""
-        if len(part.attacks) >= len(self.thresholds) and np.array_equal(part.attacks.scores, self.thresholds):
-            attack = self.attack
-        else:
-            attack = self.attack.take(search(self.thresholds, part.attacks.scores))
+        """The influence of each entry in a part of the range: attacks, then benign flows."""
+        attack, between, tied = map(_records, self[1:])
+        if len(part.attacks) < len(self.thresholds) or not np.array_equal(part.attacks.scores, self.thresholds):
+            attack = attack.take(search(self.thresholds, part.attacks.scores))
         scores = part.benign.scores
         if len(scores) < len(self.thresholds):
             below, not_above = count_below(self.thresholds, scores)
-            benign = self.benign_between.take(below)
-            tied = np.flatnonzero(not_above != below)
-            benign[tied] = self.benign_tied[below[tied]]
-            return attack, benign
-        # Searching for the fewer thresholds among the scores is faster.
-        edges = np.empty(2 * len(self.thresholds) + 2, np.intp)
-        edges[0], edges[-1] = 0, len(scores)
-        edges[1:-1:2], edges[2:-1:2] = count_below(scores, self.thresholds)
-        values = np.empty(len(edges) - 1, np.complex128)
-        values[::2], values[1::2] = self.benign_between, self.benign_tied
-        return attack, values.repeat(np.diff(edges))
+            benign = between.take(below)
+            ties = np.flatnonzero(not_above != below)
+            benign[ties] = tied[below[ties]]
+        else:  # searching for the fewer thresholds among the scores is faster
+            edges = np.empty(2 * len(self.thresholds) + 2, np.intp)
+            edges[0], edges[-1] = 0, len(scores)
+            edges[1:-1:2], edges[2:-1:2] = count_below(scores, self.thresholds)
+            values = np.empty(len(edges) - 1, between.dtype)
+            values[::2], values[1::2] = between, tied
+            benign = values.repeat(np.diff(edges))
+        return _columns(attack), _columns(benign)
 
 
-@dataclass(frozen=True)
-class RowSums:
-    """Indexed by class (attack, benign) and metric (AUC, average precision): `products` of each two
-    detectors' influences, and each detector's sum in each of the `clusters`.
-    """
+class SortOrder(NamedTuple):
+    """How one class's rows were sorted in a batch, and how many stand behind each entry of its run."""
 
-    products: Array
-    clusters: Array
-
-    def __add__(self, other: "RowSums") -> "RowSums":
-        return RowSums(self.products + other.products, self.clusters + other.clusters)
+    order: Array
+    repeats: Array | None
 
 
-def sum_rows(
-    stretches: Sequence[Sequence[tuple[Array, Array]]],
+def sum_influences_by_class(
+    ranges: Sequence[Sequence[tuple[Array, Array]]],
     shifts: Sequence[Array],
-    layouts: Sequence[Sequence[tuple[Array, Array | None]]],
+    orders: Sequence[Sequence[SortOrder]],
     is_attack: Array,
     weights: Array | None,
-    cluster: Array | None,
-    clusters: int,
-) -> RowSums:
-    """Sum one batch. The first three arguments hold one item for each detector."""
-    detectors = len(stretches)
-    sums = RowSums(np.zeros((2, 2, detectors, detectors)), np.zeros((2, 2, detectors, clusters)))
-    own_weights, own_clusters = (
-        (None, None) if rows is None else split(rows, is_attack) for rows in (weights, cluster)
+    clusters: Array | None,
+    cluster_places: int,
+) -> list[RowSums]:
+    """One batch's sums for attacks and for benign flows. The first three arguments hold one item for each detector."""
+    weights_by_class, clusters_by_class = (
+        (None, None) if column is None else split(column, is_attack) for column in (weights, clusters)
     )
-    for side in (0, 1):
-        influences = np.empty((detectors, len(layouts[0][side][0])), np.complex128)
 
-        def unsort(detector: int, side: int = side, influences: Array = influences) -> None:
-            _unsort(
-                [own[side] for own in stretches[detector]],
-                shifts[detector][:, side],
-                *layouts[detector][side],
-                influences[detector],
-            )
+    def sum_class(side: int) -> RowSums:
+        rows = len(orders[0][side].order)
+        influences = np.empty((len(ranges), rows, shifts[0].shape[-1]))
 
-        in_parallel(unsort, range(detectors))
-        sums.products[side], sums.clusters[side] = _sum_class(
-            influences, own_weights[side], own_clusters[side], clusters
+        def unsort(detector: int) -> None:
+            entries = [both[side] for both in ranges[detector]]
+            _unsort(entries, shifts[detector][:, side], orders[detector][side], _records(influences[detector]))
+
+        in_parallel(unsort, range(len(ranges)))
+        by_area = influences.transpose(2, 0, 1)
+        return sum_in_blocks(
+            rows, lambda block: by_area[..., block], weights_by_class[side], clusters_by_class[side], cluster_places
         )
-    return sums
+
+    return [sum_class(0), sum_class(1)]
 
 
-def _unsort(stretches: list[Array], shifts: Array, order: Array, repeats: Array | None, out: Array) -> None:
+def _unsort(ranges: list[Array], shifts: Array, sorted_as: SortOrder, out: Array) -> None:
     entry = row = 0
-    for values, shift in zip(stretches, shifts, strict=True):
-        shifted = values + shift
-        if repeats is not None:
-            shifted = shifted.repeat(repeats[entry : entry + len(values)])
-        out[order[row : row + len(shifted)]] = shifted
-        entry, row = entry + len(values), row + len(shifted)
-
-
-def _sum_class(influences: Array, weights: Array | None, cluster: Array | None, clusters: int) -> tuple[Array, Array]:
-    detectors, rows = influences.shape
-
-    def sum_span(span: slice) -> tuple[Array, Array]:
-        products, by_cluster = np.zeros((2, detectors, detectors)), np.zeros((2, detectors, clusters))
-        for block in blocks(span, max(_BLOCK_ROWS, 4 * clusters)):
-            for metric, part in enumerate((influences[:, block].real, influences[:, block].imag)):
-                weighted = part if weights is None else part * weights[block]
-                products[metric] += np.einsum("ar,br->ab", weighted, part)
-                if cluster is not None:
-                    by_cluster[metric] += [np.bincount(cluster[block], own, clusters) for own in weighted]
-        return products, by_cluster
-
-    products, by_cluster = zip(*in_parallel(sum_span, spans(rows)), strict=True)
-    return np.sum(products, axis=0), np.sum(by_cluster, axis=0)
+    for influences, shift in zip(ranges, shifts, strict=True):
+        shifted = np.empty_like(influences)
+        for area, amount in enumerate(shift):  # broadcasting over so short an axis is several times slower
+            np.add(influences[:, area], amount, out=shifted[:, area])
+        records = _records(shifted)
+        if sorted_as.repeats is not None:
+            records = records.repeat(sorted_as.repeats[entry : entry + len(influences)])
+        out[sorted_as.order[row : row + len(records)]] = records
+        entry, row = entry + len(influences), row + len(records)

@@ -9,7 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from idseval.tally.sorting import count_below, sort_in_place, sort_order, split, take
-from idseval.typedefs import Array
+from idseval.typedefs import ROUNDING, Array
+
+_ROWS_PER_RANGE = 1 << 18
+
+
+def threshold_as_stored(threshold: float, *, single_precision: bool) -> float:
+    """Where to cut scores so that a 32-bit score that prints as the threshold reaches it, as it does in a CSV file."""
+    if not single_precision or abs(threshold) > np.finfo(np.float32).max:
+        return threshold
+    stored = np.float32(threshold)
+    return min(threshold, float(stored)) if float(str(stored)) == threshold else threshold
 
 
 @dataclass
@@ -28,6 +38,9 @@ class Run:
     @property
     def total(self) -> float:
         return len(self.scores) if self.weights is None else float(self.weights.sum())
+
+    def each_weight(self) -> Array:
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     @cached_property
     def _weight_from(self) -> Array:
@@ -51,6 +64,7 @@ class Run:
 
     def scores_at(self, weights: Array) -> Array:
         """The highest scores down to which the run holds each of these weights, all within its total."""
+        weights = weights * (1 - ROUNDING)
         if self.weights is None:
             return self.scores.take(len(self) - np.ceil(weights).astype(np.intp))
         rows = len(self) - self._weight_from[::-1].searchsorted(weights)
@@ -77,7 +91,7 @@ class Run:
         if all(run.weights is None for run in runs):
             sort_in_place(scores)
             return Run(scores)
-        weights = np.concatenate([np.ones(len(run)) if run.weights is None else run.weights for run in runs])
+        weights = np.concatenate([run.each_weight() for run in runs])
         scores, order = sort_order(scores)
         return Run(scores, take(weights, order))
 
@@ -100,12 +114,17 @@ class Ranked(NamedTuple):
     def with_order(cls, scores: Array, is_attack: Array, weights: Array | None) -> tuple["Ranked", list[Array]]:
         """Also give, for each class, the order that sorts its rows."""
         runs, orders = [], []
-        own_weights = (None, None) if weights is None else split(weights, is_attack)
-        for values, weight in zip(split(scores, is_attack), own_weights, strict=True):
+        weights_by_class = (None, None) if weights is None else split(weights, is_attack)
+        for values, weight in zip(split(scores, is_attack), weights_by_class, strict=True):
             ordered, order = sort_order(values)
             runs.append(Run(ordered, None if weight is None else take(weight, order)))
             orders.append(order)
         return cls(*runs), orders
+
+    @property
+    def totals(self) -> "Totals":
+        """If these are all the scores."""
+        return Totals(0, 0, self.attacks.total, self.benign.total)
 
     def pairs_lost(self, benign_above: float) -> float:
         """The pairs in which a benign flow outranks an attack, a tie counting half. It needs no table."""
@@ -116,16 +135,24 @@ class Ranked(NamedTuple):
         ahead = np.add(*benign.weight_above(attacks.scores)) / 2 + benign_above
         return float((ahead if attacks.weights is None else ahead * attacks.weights).sum())
 
+    def in_ranges(self) -> list[tuple["Ranked", "Totals"]]:
+        """Ranges of scores that fit the cache and can be shared out among threads."""
+        if len(self.attacks.scores) + len(self.benign.scores) <= _ROWS_PER_RANGE:
+            return [(self, self.totals)]
+        ranges = self.cut(np.unique(max(self, key=len).scores[_ROWS_PER_RANGE::_ROWS_PER_RANGE]))
+        weights = np.array([[run.total for run in part] for part in ranges], np.float64)
+        return list(zip(ranges, Totals.each(weights), strict=True))
+
     def cut(self, edges: Array) -> list["Ranked"]:
-        """The stretches between rising edges, lowest first. A score on an edge goes above it."""
+        """The ranges between rising edges, lowest first. A score on an edge goes above it."""
         if not len(edges):
             return [self]
         ends = [pairwise([0, *run.scores.searchsorted(edges).tolist(), len(run)]) for run in self]
         return [Ranked(self.attacks[slice(*a)], self.benign[slice(*b)]) for a, b in zip(*ends, strict=True)]
 
 
-class Frame(NamedTuple):
-    """Where a stretch of scores lies: each class's weight above it, and in all."""
+class Totals(NamedTuple):
+    """Where a range of scores lies: each class's weight above it, and in all."""
 
     attacks_above: float
     benign_above: float
@@ -133,8 +160,8 @@ class Frame(NamedTuple):
     benign: float
 
     @classmethod
-    def each(cls, totals: Array) -> list["Frame"]:
-        """Frames for consecutive stretches, from their totals: one row each, attacks then benign."""
+    def each(cls, totals: Array) -> list["Totals"]:
+        """Frames for consecutive ranges, from their totals: one row each, attacks then benign."""
         from_top = np.cumsum(totals[::-1], axis=0)[::-1].tolist()
         return [cls(*above, *from_top[0]) for above in [*from_top[1:], (0.0, 0.0)]]
 
@@ -151,13 +178,13 @@ class ThresholdTable(NamedTuple):
     fp_above: Array
 
     @classmethod
-    def at(cls, thresholds: Array, ranked: Ranked, frame: Frame) -> "ThresholdTable":
-        tp, tp_above = _raised(ranked.attacks.weight_above(thresholds), frame.attacks_above)
-        fp, fp_above = _raised(ranked.benign.weight_above(thresholds), frame.benign_above)
+    def at(cls, thresholds: Array, ranked: Ranked, totals: Totals) -> "ThresholdTable":
+        tp, tp_above = _raised(ranked.attacks.weight_above(thresholds), totals.attacks_above)
+        fp, fp_above = _raised(ranked.benign.weight_above(thresholds), totals.benign_above)
         return cls(thresholds, tp, fp, tp_above, fp_above)
 
     @classmethod
-    def at_attacks(cls, ranked: Ranked, frame: Frame) -> "ThresholdTable":
+    def at_attacks(cls, ranked: Ranked, totals: Totals) -> "ThresholdTable":
         """The table at the attacks' distinct scores. Any other threshold only adds false alarms to one of
         these, so they are enough for every area and every optimum.
         """
@@ -165,15 +192,9 @@ class ThresholdTable(NamedTuple):
         starts = attacks.starts()
         thresholds = attacks.scores if starts is None else attacks.scores[starts]
         tp = attacks.weight_from(np.arange(len(attacks) + 1) if starts is None else np.append(starts, len(attacks)))
-        tp += frame.attacks_above
-        fp, fp_above = _raised(ranked.benign.weight_above(thresholds), frame.benign_above)
+        tp += totals.attacks_above
+        fp, fp_above = _raised(ranked.benign.weight_above(thresholds), totals.benign_above)
         return cls(thresholds, tp[:-1], fp, tp[1:], fp_above)
-
-    @classmethod
-    def at_all(cls, ranked: Ranked, frame: Frame) -> "ThresholdTable":
-        """The table at every distinct score."""
-        both = Run.merged([Run(run.scores) for run in ranked])
-        return cls.at(both.collapsed(both.starts()).scores, ranked, frame)
 
 
 def _raised(counts: tuple[Array, Array], offset: float) -> tuple[Array, Array]:

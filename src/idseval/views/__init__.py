@@ -1,1 +1,1 @@
-"""Terminal, JSON and HTML. Every view is drawn from a result and computes nothing."""
+"""The terminal, the page and the exports. Every view is drawn from a result and computes nothing."""

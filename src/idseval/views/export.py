@@ -1,11 +1,15 @@
 """A result, or one table or chart of it, in the format that a suffix names."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
 
 from idseval.errors import InputError, quote
-from idseval.results.model import Result
-from idseval.views import json
+from idseval.result import json
+from idseval.result.model import Result
 from idseval.views.text import printable
+
+if TYPE_CHECKING:
+    from idseval.views.sections.cells import Grid
 
 WHOLE, TABLES, IMAGES = (".html", ".json"), (".md", ".tex", ".csv"), (".svg", ".png", ".pdf")
 _MOST_NAMES = 30
@@ -38,7 +42,7 @@ def _chosen(kind: str, name: str | None, names: Collection[str]) -> list[str]:
     if not names:
         raise InputError(f"this result has no {kind}s. Save it as .html or .json.")
     if name is not None and name not in names:
-        choices = ", ".join(list(names)[:_MOST_NAMES]) + ", ..." * (len(names) > _MOST_NAMES)
+        choices = ", ".join(list(names)[:_MOST_NAMES]) + (", ..." if len(names) > _MOST_NAMES else "")
         raise InputError(f"this result has no {kind} called {quote(name)}. Choose among: {choices}.")
     return list(names) if name is None else [name]
 
@@ -53,22 +57,28 @@ def chart_spec(result: Result, name: str | None) -> dict[str, object]:
     # A detector's own chart can be had even if there is no room for that detector beside the others.
     if name and name not in charts and (detector := name.partition(":")[2]) in result.detectors:
         charts |= all_charts(Selection.of(replace(result, detectors={detector: result.detectors[detector]}), Room()))
-    return figure([charts[own] for own in _chosen("chart", name, charts)])
+    return figure([charts[chosen] for chosen in _chosen("chart", name, charts)])
+
+
+def _grids(result: Result, name: str | None) -> Iterator["Grid"]:
+    from idseval.views.sections import BY_NAME, names_with_rows
+
+    return (BY_NAME[chosen].grid(result) for chosen in _chosen("table", name, names_with_rows(result)))
 
 
 def table_columns(result: Result, name: str | None) -> dict[str, object]:
-    from idseval.views.tables import formats, table, table_names
+    from idseval.views import table_files
 
-    return dict(formats.columns(table(result, _chosen("table", name, table_names(result))[0])))
+    return dict(table_files.columns(next(_grids(result, name))))
 
 
 def _tables(result: Result, suffix: str, name: str | None) -> str:
-    from idseval.views.tables import formats, table, table_names
+    from idseval.views import table_files
 
-    tables = (table(result, own) for own in _chosen("table", name, table_names(result)))
+    grids = _grids(result, name)
     if suffix == ".csv":
-        return formats.comma_separated(next(tables))
+        return table_files.comma_separated(next(grids))
     if suffix == ".tex":
-        return formats.latex(tables)
-    verdict = formats.markdown_text(printable(" ".join(result.verdict)))
-    return f"**Verdict:** {verdict}\n\n" * bool(verdict and name is None) + formats.markdown(tables)
+        return table_files.latex(grids)
+    verdict = table_files.markdown_text(printable(" ".join(result.verdict)))
+    return (f"**Verdict:** {verdict}\n\n" if verdict and name is None else "") + table_files.markdown(grids)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from idseval.results.model import Classes, Number, Outcomes
+from idseval.result.model import Classes
+from idseval.result.values import Number, Outcomes
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ def write_all(contents: Mapping[Path, bytes]) -> None:
                 target.write_bytes(content)
                 continue
             place = target.resolve()
-            draft = drafts[place] = place.with_name(f".idseval-{os.getpid()}-{len(drafts)}.part")
+            draft = drafts[place] = place.with_name(f".idseval-{os.urandom(8).hex()}.part")
             draft.write_bytes(content)
             if place.exists():
                 draft.chmod(place.stat().st_mode)

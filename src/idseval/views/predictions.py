@@ -11,7 +11,7 @@ from idseval.read.words import NUMBER
 _STARTS_A_FORMULA = r"^\s*[=+\-@]"
 
 
-def render(frame: pl.DataFrame, path: Path) -> bytes:
+def predictions_file(frame: pl.DataFrame, path: Path) -> bytes:
     """Parquet, gzipped CSV or CSV, by the path's suffix."""
     content = io.BytesIO()
     if path.suffix.lower() == ".parquet":

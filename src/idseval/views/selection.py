@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from idseval.results.model import CostRange, Detector, Result
+from idseval.result.model import CostRange, Detector, Result
 from idseval.views.text import printable
 
 

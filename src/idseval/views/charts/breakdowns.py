@@ -3,17 +3,16 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from idseval.results.model import Measure
+from idseval.metrics.kinds import Use
+from idseval.metrics.registry import used
+from idseval.result.values import Measure
 from idseval.views.charts.style import Chart, Spec, by_detector, label, layered, quantity, rounded, series, tip
 from idseval.views.selection import Selection, interleaved
-from idseval.views.tables.cells import all_metrics
 from idseval.views.text import title
 
 Measures = Mapping[str, Mapping[str, Measure]]
 """By detector, then by what was measured."""
 
-_HEADLINE = ("recall", "precision", "f1", "roc_auc", "average_precision", "class_accuracy", "macro_f1")
-_SLICE_METRICS = ("recall", "fpr", "roc_auc", "accuracy")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?")
 _WINDOWS_PER_ROW = 5
 _MOST_MARKS = 120
@@ -21,8 +20,11 @@ _PERCENTS: Spec = {"format": ".3~p", "tickCount": 5}
 
 
 def metrics(shown: Selection) -> Iterator[tuple[str, Chart]]:
-    every = {name: all_metrics(own) for name, own in shown.detectors.items()}
-    found = {name: {title(key): own[key] for key in _HEADLINE if key in own} for name, own in every.items()}
+    every = {name: own.all_metrics for name, own in shown.detectors.items()}
+    found = {
+        name: {metric.title: own[metric.name] for metric in used(Use.CHART) if metric.name in own}
+        for name, own in every.items()
+    }
     if found := _defined(found):
         yield "metrics", _intervals(shown, None, "Metrics", "Value", found)
 
@@ -36,7 +38,9 @@ def attacks(shown: Selection) -> Iterator[tuple[str, Chart]]:
 def slices(shown: Selection) -> Iterator[tuple[str, Chart]]:
     for by in shown.slicings[: shown.room.slicings]:
         parts = {name: own.slices[by] for name, own in shown.detectors.items() if own.slices.get(by)}
-        measured = [key for key in _SLICE_METRICS if any(key in own[0].metrics for own in parts.values())]
+        measured = [
+            metric.name for metric in used(Use.BY_SLICE) if any(metric.name in own[0].metrics for own in parts.values())
+        ]
         for key in measured[:2]:
             found = {
                 name: {one.name: one.metrics[key] for one in own if key in one.metrics} for name, own in parts.items()

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from idseval.metrics.binary import Counts
 from idseval.metrics.cost import Prices
-from idseval.results.model import CostRange, Detector
+from idseval.metrics.counts import Counts
+from idseval.result.model import CostRange, Detector
 from idseval.views import text
 from idseval.views.charts.curves import curve_counts
 from idseval.views.charts.style import GREY, Chart, Spec, by_detector, label, layered, quantity, rounded, series, tip

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from idseval.metrics.binary import METRICS, Counts
-from idseval.results.model import CurvePoints
+from idseval.metrics.counts import Counts
+from idseval.metrics.kinds import CountMetric
+from idseval.metrics.registry import metric_called
+from idseval.result.model import CurvePoints
 from idseval.views.charts.style import Chart, Spec, by_detector, label, layered, quantity, rounded, series, tip
 from idseval.views.selection import Selection
 from idseval.views.text import title
@@ -97,7 +99,7 @@ def _deviates(metric: str, power: int) -> _Axis:
 def _line(curve: CurvePoints, x: str, y: str) -> Spec:
     last = len(curve.tp) - 1
     rows = np.unique(np.linspace(0, last, min(last + 1, _MOST_POINTS)).round().astype(int)).tolist()
-    across, up = (METRICS[metric](curve_counts(curve, rows)) for metric in (x, y))
+    across, up = (metric_called(metric, CountMetric)(curve_counts(curve, rows)) for metric in (x, y))
     defined = np.isfinite(across + up)
     return {"x": rounded(across[defined]), "y": rounded(up[defined])}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from idseval.results.phrases import amount
+from idseval.result.phrases import amount
 from idseval.views.charts.costs import marker
 from idseval.views.charts.style import (
     COLOURS,

@@ -10,16 +10,17 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 from idseval.errors import plural
-from idseval.results import phrases
-from idseval.results.model import Result
+from idseval.result import phrases
+from idseval.result.model import Result
 from idseval.views import text
 from idseval.views.charts import page_charts
 from idseval.views.charts.style import COLOURS, CONFIG
 from idseval.views.matrices import Matrix
 from idseval.views.page import explain, what_if
+from idseval.views.page.tables import tables_in
+from idseval.views.sections import BY_NAME
+from idseval.views.sections.cells import written
 from idseval.views.selection import Room, Selection, clipped
-from idseval.views.tables import Table, table
-from idseval.views.tables.cells import written
 
 MOST_BYTES = 2_000_000
 _MOST_CARDS = 3
@@ -53,11 +54,6 @@ def framed(result: Result) -> str:
 def _render(shown: Selection) -> str:
     result, charts = shown.result, page_charts(shown)
 
-    def own_table(name: str, detector: str, by: str | None = None) -> Table:
-        own = result.detectors[detector]
-        own = own if by is None else replace(own, slices={by: own.slices.get(by, [])})
-        return table(replace(result, detectors={detector: own}), name, shown.room.rows, ("Detector", "By"))
-
     order = shown.ranking if len(shown.ranking) > _MOST_CARDS else result.detectors
     ordered = replace(result, detectors={name: result.detectors[name] for name in order})
     return (
@@ -72,8 +68,8 @@ def _render(shown: Selection) -> str:
             vega=_vega() if charts else None,
             metrics=explain.metrics(shown),
             what_if=what_if.settings(shown),
-            table=partial(table, ordered, most=shown.room.rows),
-            own_table=own_table,
+            table=lambda name: BY_NAME[name].grid(ordered, shown.room.rows),
+            tables=partial(tables_in, shown=shown, ordered=ordered),
         )
     )
 
@@ -105,7 +101,7 @@ def _templates(room: Room) -> Environment:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     templates.filters |= {"short": partial(clipped, most=room.name), "written": written, "plural": plural}
     templates.filters["basename"] = os.path.basename
-    templates.filters |= {own.__name__: own for own in (phrases.amount, phrases.percent, phrases.p_value)}
+    templates.filters |= {"amount": phrases.amount, "percent": phrases.percent}
     templates.globals |= {
         "text": text,
         "joined": phrases.joined,

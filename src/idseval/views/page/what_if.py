@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from idseval.results.model import CostSetting, Detector
+from idseval.result.model import CostSetting, Detector
 from idseval.views.selection import Selection
 
 

@@ -1,0 +1,1 @@
+"""Alert logs: their formats and clocks, and how alerts meet flows or attack windows."""

@@ -1,0 +1,156 @@
+"""The endpoints and times of a table of flows, under the names that exporters give them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from idseval.alerts import network
+from idseval.errors import InputError, listing, quote
+from idseval.read import words
+from idseval.read.chunk import Chunk, Kind
+from idseval.read.clock import Zone
+from idseval.read.durations import HOUR, MINUTE, SECOND
+from idseval.read.table import Table
+from idseval.typedefs import Array
+
+NAMES = {
+    "src": "src_ip source_ip src_addr source_address id.orig_h orig_h ipv4_src_addr saddr sa src source",
+    "dst": "dst_ip dest_ip destination_ip dst_addr destination_address id.resp_h resp_h ipv4_dst_addr daddr da dst "
+    "dest destination",
+    "sport": "src_port source_port sport id.orig_p orig_p l4_src_port sp",
+    "dport": "dst_port dest_port destination_port dport dsport id.resp_p resp_p l4_dst_port dp",
+    "proto": "ip_proto proto protocol pr",
+    "vlan": "vlan vlan_id svid",
+    "start": "start start_time stime flow_start flow_start_milliseconds first_seen begin ts timestamp time",
+    "end": "end end_time ltime last_time flow_end flow_end_milliseconds last_seen stop stop_time te",
+    "duration": "duration dur td",
+    "duration_ms": "duration_ms flow_duration_milliseconds",
+    "duration_us": "duration_us",
+}
+"""For each part of a flow, the names of its column, the likeliest first."""
+_DURATIONS = {"duration": SECOND, "duration_ms": 1000, "duration_us": 1}
+_KINDS: dict[str, Kind] = {"sport": "label", "dport": "label", "proto": "label", "vlan": "label"}
+_ZONE = r"(?:Z|UTC|[+-][0-9:]{2,5})"
+_STATES_ZONE = rf"(?:Z|UTC|:[0-9]{{2}}(?:\.[0-9]+)? ?{_ZONE})\s*$"
+_EPOCH = r"^\s*[0-9.eE+]+\s*$"
+_NO_SECONDS = rf"[ T][0-9]{{1,2}}:[0-9]{{2}}(?: ?[AP]M)? ?{_ZONE}?\s*$"
+
+
+def find_column(table: Table, names: str) -> str | None:
+    return next(filter(None, map(table.get, names.split())), None)
+
+
+def utc_times(chunk: Chunk, column: str, zone: Zone | None) -> pl.Series:
+    """Microseconds in UTC; null for a blank. `zone` applies to the cells that state none."""
+    cells, times, pattern = chunk.frame[column], chunk.times(column), chunk.formats[column].time_pattern
+    if zone is None or pattern == "epoch" or getattr(cells.dtype, "time_zone", None):
+        return times
+    is_absolute = cells.cast(pl.String).str.contains(_STATES_ZONE if pattern else f"{_STATES_ZONE}|{_EPOCH}")
+    in_utc = times.zip_with(is_absolute, zone.to_utc(times))
+    if len(lost := (in_utc.is_null() & times.is_not_null()).arg_true()):
+        raise InputError(
+            f"{chunk.place(lost[0], column)}: a change of the clocks in {zone.name} skips or repeats "
+            f"{quote(cells[lost[0]])}. Give --truth-timezone as an offset, such as +01:00."
+        )
+    return in_utc
+
+
+def time_spans(chunk: Chunk, columns: Mapping[str, str], zone: Zone | None) -> tuple[Array, Array]:
+    """Each row's first and last moment. `columns` names its start, and its end or duration."""
+    start = end = utc_times(chunk, columns["start"], zone)
+    if start.has_nulls():
+        place = chunk.place(start.is_null().arg_true()[0], columns["start"])
+        raise InputError(f"{place}: the time is missing, so alerts cannot be matched. Fill it in or remove the row.")
+    first = start.to_numpy()
+    if "end" in columns:
+        end = utc_times(chunk, columns["end"], zone).fill_null(start)
+        last = end.to_numpy()
+        if chunk.formats[columns["end"]].twelve_hour:  # from 7:59 to 8:00, only the start was moved
+            last = last + 12 * HOUR * (last < first)
+    else:
+        part = next(part for part in _DURATIONS if part in columns)
+        last = first + (_lengths(chunk, columns[part]) * _DURATIONS[part]).round().astype(np.int64)
+    last = np.maximum(first, last)
+    cells = chunk.frame[columns.get("end", columns["start"])]
+    # A time without seconds stands for any moment of its minute.
+    if cells.dtype == pl.String and (end % MINUTE == 0).any():
+        last = last + cells.str.contains(_NO_SECONDS).fill_null(False).to_numpy() * (MINUTE - 1)
+    return first, last
+
+
+def _lengths(chunk: Chunk, column: str) -> Array:
+    """A flow of one packet may have no duration."""
+    lengths = chunk.numbers(column)
+    gaps = np.flatnonzero(np.isnan(lengths))
+    text = chunk.frame[column].gather(gaps).cast(pl.String).str.strip_chars().str.to_lowercase()
+    if len(unread := (~text.is_in(list(words.MISSING))).arg_true()):
+        row = int(gaps[unread[0]])
+        raise InputError(
+            f"{chunk.place(row, column)}: {quote(chunk.frame[column][row])} is not a duration. Give a plain number "
+            "of seconds, or a column of ends."
+        )
+    clipped: Array = np.nan_to_num(lengths, posinf=0).clip(0, 1e12)
+    return clipped
+
+
+@dataclass(frozen=True)
+class FlowColumns:
+    """`columns` maps the parts in `NAMES` to a table's columns."""
+
+    columns: dict[str, str]
+    zone: Zone | None
+
+    @classmethod
+    def find(cls, table: Table, zone: Zone | None, given: Mapping[str, str]) -> "FlowColumns":
+        if unknown := [part for part in given if part not in NAMES]:
+            raise InputError(f"--flow-columns names {listing(unknown)}, but the parts are {listing(NAMES, 20)}.")
+        found = {part: column for part, names in NAMES.items() if (column := find_column(table, names))}
+        if table.preset and "CIC" in table.preset.name and (column := table.get("Flow Duration")):
+            found["duration_us"] = column
+        found |= {part: table.find(column) for part, column in given.items()}
+        ends = [part for parts in (given, found) for part in ("end", *_DURATIONS) if part in parts]
+        lacking = [part for part in ("src", "dst", "start") if part not in found] + ([] if ends else ["end"])
+        lacking += [
+            part
+            for part, other in (("sport", "dport"), ("dport", "sport"))
+            if other in found.keys() - {part} and part not in found
+        ]
+        if lacking:
+            raise InputError(
+                f"alerts are matched by addresses and times, and {table.name} has no column for {listing(lacking)}. "
+                f"If it has them under other names, write --flow-columns {lacking[0]}=COLUMN; a duration can stand "
+                "for the end. A data set's machine-learning files often lack them: use its full flow files."
+            )
+        return cls(
+            {part: own for part, own in found.items() if part not in ("end", *_DURATIONS) or part == ends[0]}, zone
+        )
+
+    @property
+    def wanted(self) -> dict[str, Kind]:
+        return {column: _KINDS.get(part, "text") for part, column in self.columns.items()}
+
+    def connections(self, chunk: Chunk) -> pl.DataFrame:
+        return network.connections(
+            chunk.frame.select(**{part: pl.nth(chunk.frame.columns.index(own)) for part, own in self.columns.items()})
+        )
+
+    def spans(self, chunk: Chunk, rows: Array) -> tuple[Array, Array]:
+        """The first and last moment of the rows at these places."""
+        if not len(rows):
+            return np.zeros(0, np.int64), np.zeros(0, np.int64)
+        times = dict.fromkeys(column for part, column in self.columns.items() if part in ("start", "end", *_DURATIONS))
+        return time_spans(chunk.take(rows, times), self.columns, self.zone)
+
+    def outermost(self, chunk: Chunk) -> Array:
+        """Rows among which are the first to start and the last to end. Times that sort as text need no parsing."""
+        if "end" in self.columns and len(chunk.frame):
+            start, end = (chunk.frame[self.columns[part]] for part in ("start", "end"))
+            if start.dtype == end.dtype == pl.String and not end.has_nulls():
+                rows = [start.arg_min() or 0, end.arg_max() or 0]
+                ends = [start[rows[0]] or "", end[rows[1]]]
+                if all(re.fullmatch(r"\d{4}-\d\d-\d\d[T ][\d:.]+(?:Z|\+00:?00)", own) for own in ends):
+                    return np.array(rows)
+        return np.arange(len(chunk.frame))

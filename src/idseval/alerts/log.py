@@ -1,0 +1,148 @@
+"""An alert log as one frame, in which every line is either a row or counted as no alert."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from idseval.alerts import formats, network
+from idseval.engine.base import Engine, Pieces
+from idseval.read.chunk import Chunk, Shard, ShardSize
+from idseval.read.clock import Zone, in_year
+from idseval.read.delimited import block_shards
+from idseval.read.files import Block, File
+
+_OTHER = "other"
+_ICMP_ERRORS, _ICMPV6_ERRORS = (3, 4, 5, 11, 12), (1, 2, 3, 4)
+
+
+@dataclass(frozen=True)
+class LogClock:
+    """How to read a log's times. `zone` is None if none was given, and `offset` is added to each time."""
+
+    zone: Zone | None = None
+    year: int | None = None
+    offset: int = 0
+
+
+@dataclass(frozen=True)
+class Log:
+    """One detector's alerts, in the order of their lines.
+
+    `alerts` has the columns of `network.connections`, and `file`, `line`, `rule`, `severity` and `time`; `at`, the
+    time to match by; `damage`, why a line is unreadable; and for ICMP errors the `cause_` hosts and start.
+    """
+
+    files: list[str]
+    format: str
+    alerts: pl.DataFrame
+    messages: dict[str, str]
+    other_lines: int
+    clock: LogClock
+    zoneless: bool
+    lacks_year: bool
+
+    @property
+    def name(self) -> str:
+        return f"{self.files[0]} and {len(self.files) - 1} more" if self.files[1:] else self.files[0]
+
+
+def read_log(files: Sequence[File], clock: LogClock, engine: Engine) -> Log:
+    """Several files are one log, as after rotation."""
+    recognised = [formats.recognise(file) for file in files]
+    shard_size = ShardSize.within(engine, 8)
+    jobs = (
+        (shard,)
+        for number, (file, own) in enumerate(zip(files, recognised, strict=True))
+        if own is not None
+        for shard in block_shards(file, partial(_parse, own, number), shard_size)
+    )
+    frames, other_lines = [_typed(pl.DataFrame(schema=formats.COLUMNS), 0, 1).drop("message")], 0
+    messages: dict[str, str] = {}
+    for _, (frame, own_messages, others) in engine.make(_load, jobs, f"Reading {files[0].name}"):
+        frames.append(frame)
+        messages = own_messages | messages
+        other_lines += others
+    alerts = pl.concat(frames)
+    names = ", ".join(dict.fromkeys(own.name for own in recognised if own)) or "empty"
+    zoneless, lacks_year = alerts["local"].any(), alerts["yearless"].any() and clock.year is None
+    timed = _with_severities(_on_time_line(alerts, clock))
+    return Log([file.name for file in files], names, timed, messages, other_lines, clock, zoneless, lacks_year)
+
+
+def _parse(log_format: formats.LogFormat, file_number: int, block: Block) -> Chunk:
+    alerts = _typed(log_format.parse(block), file_number, block.first_line)
+    return Chunk(alerts, block.file.name, block.first_line, left_out=Counter({_OTHER: block.lines - len(alerts)}))
+
+
+def _load(shard: Shard) -> tuple[Pieces, tuple[pl.DataFrame, dict[str, str], int]]:
+    chunk = shard()
+    named = chunk.frame.select("rule", "message").drop_nulls().unique("rule", keep="first")
+    return {}, (chunk.frame.drop("message"), dict(named.iter_rows()), chunk.left_out[_OTHER])
+
+
+def _typed(lines: pl.DataFrame, file_number: int, first_line: int) -> pl.DataFrame:
+    text = (
+        lines.with_columns(**{name: pl.lit(None, own) for name, own in formats.COLUMNS.items() if name not in lines})
+        .with_columns(pl.col(pl.Boolean).fill_null(False), line=pl.int_range(pl.len()) + first_line)
+        .filter(~pl.col("other"))
+    )
+    text = text.with_columns(pl.col("src", "dst").str.replace(r"^:0?$", "").replace("", None))  # Snort, if not IP
+    found = network.connections(text)
+    kind, is_v6 = pl.col("icmp_type").cast(pl.Int32, strict=False), pl.col("src").str.contains(":", literal=True)
+    is_error = (found["proto"] == network.ICMP) & text.select(
+        pl.when(is_v6).then(kind.is_in(_ICMPV6_ERRORS)).otherwise(kind.is_in(_ICMP_ERRORS))
+    ).to_series()
+
+    def lost(name: str) -> pl.Expr:
+        return pl.col(name).is_not_null() & found[name].is_null()
+
+    damage = (
+        pl.when(pl.col("rule").is_null())
+        .then(pl.lit("not a whole alert"))
+        .when(pl.col("time").is_null())
+        .then(pl.lit("its time cannot be read"))
+        .when(lost("src") | lost("dst"))
+        .then(pl.lit("an address cannot be read"))
+        .when(found["proto"].is_in(network.PORTED) & (lost("sport") | lost("dport")))
+        .then(pl.lit("a port cannot be read"))
+        .when(found["sport"].is_null() != found["dport"].is_null())
+        .then(pl.lit("a port is missing"))
+    )
+    # An error can come from a router, so the flow's own hosts are better than the packet's.
+    causes = text.select(pl.when(is_error).then(pl.coalesce(f"flow_{end}", end)).alias(end) for end in ("src", "dst"))
+    severity = pl.col("severity").cast(pl.Int32, strict=False)
+    rest = text.select(
+        *("line", "rule", "message", "time", "local", "yearless"),
+        file=pl.lit(file_number, pl.UInt32),
+        severity=pl.when(severity.is_between(1, 1 << 30)).then(severity),
+        timed_out_from=pl.when("timeout").then("flow_start"),
+        damage=damage,
+        cause_src=network.addresses(causes["src"]),
+        cause_dst=network.addresses(causes["dst"]),
+        cause_start=pl.when(is_error).then("flow_start"),
+    )
+    return rest.hstack(found)
+
+
+def _on_time_line(alerts: pl.DataFrame, clock: LogClock) -> pl.DataFrame:
+    time = alerts["time"]
+    if clock.year is not None and alerts["yearless"].any():
+        yearless = alerts.select(pl.when(pl.col("yearless") & pl.col("damage").is_null()).then("time")).to_series()
+        time = in_year(yearless, clock.year).zip_with(alerts["yearless"], time)
+    if clock.zone is not None and alerts["local"].any():
+        time = clock.zone.to_utc(time).zip_with(alerts["local"], time)
+    return (
+        alerts.with_columns(time=time)
+        .with_columns(pl.col("time", "timed_out_from", "cause_start") + clock.offset)
+        .with_columns(at=pl.coalesce("timed_out_from", "time"))
+        .drop("local", "yearless", "timed_out_from")
+    )
+
+
+def _with_severities(alerts: pl.DataFrame) -> pl.DataFrame:
+    """An alert with no severity ranks just below those that have one."""
+    severity = pl.col("severity")
+    return alerts.with_columns(severity.fill_null(severity.max().fill_null(0) + 1))

@@ -1,0 +1,134 @@
+"""Tally a log's alerts by rule, by severity and by attack, from what is known of the flows that they flag."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from idseval.alerts.log import Log
+from idseval.alerts.status import MATCHED, STATUS, UNLABELLED, UNREADABLE
+from idseval.align.batch import ALERTED, ATTACK_ID, IS_ATTACK, PRICE, START, WEIGHT, Batch, Role
+from idseval.align.flows import Flows
+from idseval.engine.base import Engine
+from idseval.typedefs import Array
+
+_ATTACK, _WEIGHT = pl.col("attack"), pl.col("weight")
+
+
+@dataclass(frozen=True)
+class Units:
+    """What alerts were matched to. `judged` has `unit`, `attack`, `attack_id`, `weight` and `price`, for each that
+    was evaluated; `began` has the `start` of each `attack_id`, and `names` their names.
+    """
+
+    judged: pl.DataFrame
+    began: pl.DataFrame
+    names: Sequence[str]
+
+
+@dataclass(frozen=True)
+class AlertTally:
+    """`log.alerts` has gained `attack`, and `attack_id`: a place in `attacks`.
+
+    `rules` has each rule's `alerts`, its `true` and `false` weight, and, of what it alone flags, the `only_true`
+    and `only_false` weight in rows' prices and the `only_attacks`. `severities` has the `true` and `false` weight of
+    the units whose most severe alert has each `severity`. `delays` has microseconds, by attack.
+    """
+
+    log: Log
+    rules: pl.DataFrame
+    severities: pl.DataFrame
+    delays: dict[str, int]
+    threshold: float
+    observed: int
+    attacks: Sequence[str]
+
+
+def alerted_flows(flows: Flows, engine: Engine) -> Units:
+    names = flows.groups[ATTACK_ID].names if ATTACK_ID in flows.groups else []
+    jobs = [(batch.pick(ALERTED, IS_ATTACK, ATTACK_ID, START, WEIGHT, PRICE), len(names)) for batch in flows.batches]
+    judged, began = map(pl.concat, zip(*engine.map(_alerted_in, jobs, "Counting alerts"), strict=True))
+    return Units(judged, began.group_by("attack_id").min(), names)
+
+
+def _alerted_in(batch: Batch, attacks: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Attack ids from `attacks` on stand for none."""
+
+    def column(role: Role, rows: Array, absent: float) -> pl.Series:
+        return pl.Series(batch[role][rows] if role in batch else np.full(len(rows), absent))
+
+    alerted = np.flatnonzero(batch[ALERTED])
+    judged = pl.DataFrame(
+        {
+            "unit": column(ALERTED, alerted, 0).cast(pl.Int64),
+            "attack": column(IS_ATTACK, alerted, False),
+            "attack_id": column(ATTACK_ID, alerted, attacks).cast(pl.Int32),
+            "weight": column(WEIGHT, alerted, 1.0),
+            "price": column(PRICE, alerted, 1.0),
+        }
+    ).with_columns(pl.when(_ATTACK & (pl.col("attack_id") < attacks)).then("attack_id"))
+    in_attacks = np.flatnonzero(batch.is_attack & (batch.get(ATTACK_ID, attacks) < attacks))
+    began = pl.DataFrame(
+        {"attack_id": column(ATTACK_ID, in_attacks, 0).cast(pl.Int32), "start": column(START, in_attacks, 0)}
+    )
+    return judged, began.group_by("attack_id").min()
+
+
+def tally_alerts(log: Log, units: Units, threshold: float, observed: int) -> AlertTally:
+    """Alerts flag a unit only if their severity, negated, reaches `threshold`."""
+    alerts = log.alerts.join(units.judged, "unit", "left", maintain_order="left")
+    is_left_out = (pl.col("status") == MATCHED) & _ATTACK.is_null()
+    alerts = alerts.with_columns(
+        status=pl.when(is_left_out).then(pl.lit(UNLABELLED, STATUS)).otherwise("status"),
+        reason=pl.when(is_left_out).then(pl.lit("its flow is unlabelled or left out")).otherwise("reason"),
+    )
+    matched = alerts.lazy().filter(_ATTACK.is_not_null())
+    flagging = matched.filter(-pl.col("severity") >= threshold)
+
+    def split(amount: pl.Expr, prefix: str = "") -> list[pl.Expr]:
+        return [(amount * _ATTACK).sum().alias(f"{prefix}true"), (amount * ~_ATTACK).sum().alias(f"{prefix}false")]
+
+    def of_one_rule(key: str, *kept: str) -> pl.LazyFrame:
+        groups = (
+            flagging.drop_nulls(key)
+            .group_by(key)
+            .agg(pl.col("code", *kept).first(), low=pl.min("code"), high=pl.max("code"))
+        )
+        return groups.filter(pl.col("low") == pl.col("high"))
+
+    names = alerts["rule"].unique().drop_nulls().sort()
+    code = pl.col("rule").cast(pl.Enum(names)).to_physical().alias("code")
+    matched, flagging = matched.with_columns(code), flagging.with_columns(code)
+    readable = alerts.lazy().filter(pl.col("status") != UNREADABLE)
+    by_rule = [
+        matched.unique(["code", "unit"]).group_by("code").agg(split(_WEIGHT)),
+        of_one_rule("unit", "attack", "weight", "price")
+        .group_by("code")
+        .agg(split(_WEIGHT * pl.col("price"), "only_")),
+        of_one_rule("attack_id").group_by("code").agg(only_attacks=pl.col("attack_id").sort()),
+    ]
+    rules = readable.group_by("rule").agg(alerts=pl.len(), severity=pl.min("severity")).with_columns(code)
+    for own in by_rule:
+        rules = rules.join(own, "code", "left")
+    worst = matched.group_by("unit").agg(pl.min("severity"), pl.col("attack", "weight").first())
+    first = (
+        flagging.drop_nulls("attack_id").group_by("attack_id").agg(pl.min("time")).join(units.began.lazy(), "attack_id")
+    )
+    by_rules, severities, delays = pl.collect_all(
+        [
+            rules.with_columns(pl.col("true", "false", "only_true", "only_false").fill_null(0.0)),
+            worst.group_by("severity").agg(split(_WEIGHT)).sort("severity"),
+            first.sort("attack_id").select("attack_id", (pl.col("time") - pl.col("start")).clip(0)),
+        ]
+    )
+    only = [[units.names[at] for at in own or ()] for own in by_rules["only_attacks"].to_list()]
+    return AlertTally(
+        replace(log, alerts=alerts.drop("weight", "price")),
+        by_rules.with_columns(only_attacks=pl.Series(only, dtype=pl.List(pl.String))),
+        severities,
+        {units.names[attack_id]: delay for attack_id, delay in delays.iter_rows()},
+        threshold,
+        observed,
+        units.names,
+    )

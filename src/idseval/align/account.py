@@ -1,0 +1,152 @@
+"""The last step of aligning: decide for each joined row whether it is judged, and account for the rest."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from idseval.align.batch import IS_ATTACK, PRICE, Batch, Role, RoleKind, predictions_of, price_of, scores_of
+from idseval.errors import InputError
+from idseval.labels.scheme import MISSING, UNLABELLED, Scheme
+from idseval.read.codes import code_type
+from idseval.typedefs import UNSCORED, Array
+
+Missing: TypeAlias = Literal["error", "drop", "unflagged"]
+_SAMPLE_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class RowPolicy:
+    """What the options ask of each row."""
+
+    missing: Missing = "error"
+    row_prices: Mapping[str, float | str] | None = None
+    """For fp and fn, a price or the name of its column; None unless some price comes from a column."""
+    risks: Mapping[str, Array] = field(default_factory=dict)
+    """For a detector with class scores, the price of each decision (columns) for each actual class (rows)."""
+
+
+@dataclass
+class Account:
+    """What became of the rows. Accounts of batches add up."""
+
+    evaluated: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+    gaps: Counter[Role] = field(default_factory=Counter)
+    """For each role, how many labelled rows lack a value."""
+    score_ranges: dict[Role, tuple[float, float]] = field(default_factory=dict)
+    unscored: set[Role] = field(default_factory=set)
+    """The scores that some judged flow lacks."""
+    samples: list[tuple[int, Batch]] = field(default_factory=list)
+    """Every n-th row of each batch, with that n. They only decide how later work is divided."""
+
+    def note_scores(self, role: Role, scores: Array) -> None:
+        low, high = scores.min(), scores.max()
+        if low == UNSCORED:
+            self.unscored.add(role)
+            low = scores[scores > UNSCORED].min(initial=high)
+        if high > UNSCORED:
+            self.score_ranges[role] = float(low), float(high)
+
+    def add(self, other: "Account") -> None:
+        self.evaluated += other.evaluated
+        self.left_out += other.left_out
+        self.gaps += other.gaps
+        self.samples += other.samples
+        self.unscored |= other.unscored
+        for role, (low, high) in other.score_ranges.items():
+            old_low, old_high = self.score_ranges.get(role, (low, high))
+            self.score_ranges[role] = min(low, old_low), max(high, old_high)
+
+
+def lowest_risk(probabilities: Array, risks: Array | None) -> Array:
+    """For each row, the column with the lowest expected price; with no prices, the most probable one."""
+    choice: Array = probabilities.argmax(axis=1) if risks is None else (probabilities @ risks).argmin(axis=1)
+    return choice
+
+
+def is_attack_code(codes: Array, is_attack: Array) -> Array:
+    benign = np.flatnonzero(~is_attack)
+    flags: Array = codes != int(benign[0]) if len(benign) == 1 else is_attack.take(codes, mode="clip")
+    return flags
+
+
+class _ClassScores(NamedTuple):
+    roles: list[Role]
+    codes: Array
+
+
+class RowFilter:
+    """Takes a joined batch to its judged rows, the same for all detectors, and their account."""
+
+    def __init__(self, scheme: Scheme, policy: RowPolicy, class_scores: Mapping[str, list[str]]) -> None:
+        self._policy = policy
+        self._is_attack = scheme.attack_mask("--cost") if policy.row_prices else scheme.is_attack
+        self._no_alert = dict.fromkeys(scheme.predictions, 0)
+        if policy.missing == "unflagged" and scheme.names_classes:
+            if not len(benign := np.flatnonzero(~scheme.attack_mask("--missing unflagged"))):
+                raise InputError("--missing unflagged needs a benign class, and there is none. Use --missing drop.")
+            self._no_alert |= dict.fromkeys(scheme.names_classes, int(benign[0]))
+        self._class_scores = {
+            name: _ClassScores(
+                [scores_of(name, label) for label in labels],
+                np.array([scheme.predictions[name][label] for label in labels], code_type(len(scheme.labels))),
+            )
+            for name, labels in class_scores.items()
+        }
+
+    def __call__(self, joined: Batch) -> tuple[Batch, Account]:
+        for name, (roles, codes) in self._class_scores.items():
+            scores = np.column_stack([joined[role] for role in roles])
+            decided = codes[lowest_risk(scores, self._policy.risks.get(name))]
+            joined[predictions_of(name)] = np.where(np.isnan(scores).any(axis=1), MISSING, decided).astype(codes.dtype)
+        account = Account()
+        batch = self._judged_rows(joined, account)
+        account.evaluated = len(batch.truth)
+        if self._is_attack is not None:
+            batch[IS_ATTACK] = is_attack_code(batch.truth, self._is_attack)
+        if prices := self._policy.row_prices:
+            false_alarm, miss = (batch.pop(price_of(error), prices[error]) for error in ("fp", "fn"))
+            batch[PRICE] = np.where(batch.is_attack, miss, false_alarm)
+        for role, scores in batch.items():
+            if role.is_score and len(scores):
+                account.note_scores(role, scores)
+        step = account.evaluated // _SAMPLE_ROWS + 1
+        account.samples.append((step, batch.take(np.arange(0, account.evaluated, step))))
+        return batch, account
+
+    def _judged_rows(self, batch: Batch, account: Account) -> Batch:
+        """A row is left out for the first reason that applies, and a detector's gap is the last reason."""
+        is_left_out = np.zeros(len(batch.truth), bool)
+
+        def leave_out(reason: str, rows: Array) -> None:
+            account.left_out[reason] += int(np.count_nonzero(rows))
+            np.logical_or(is_left_out, rows, out=is_left_out)
+
+        leave_out("unlabelled", batch.truth == UNLABELLED)
+        if batch.weights is not None:
+            leave_out("zero weight", (batch.weights == 0) & ~is_left_out)
+        for role in sorted(batch, key=lambda role: role.is_output):
+            if (is_gap := self._gaps(batch, role)) is None:
+                continue
+            is_gap &= ~is_left_out
+            account.gaps[role] = int(np.count_nonzero(is_gap))
+            if self._policy.missing == "unflagged" and role.is_output:
+                batch[role] = np.where(is_gap, UNSCORED if role.is_score else self._no_alert[role.name], batch[role])
+            else:
+                leave_out(f"missing {RoleKind.SCORE if role.is_score else role.kind}", is_gap)
+        return batch.take(np.flatnonzero(~is_left_out)) if is_left_out.any() else batch
+
+    def _gaps(self, batch: Batch, role: Role) -> Array | None:
+        """Which rows lack a value that they need; None if none does."""
+        column = batch[role]
+        is_float, lowest = column.dtype.kind == "f", column.min(initial=0)
+        if not (np.isnan(lowest) if is_float else lowest < 0):
+            return None
+        is_gap: Array = np.isnan(column) if is_float else column < 0
+        if role.kind == RoleKind.PRICE:  # a row needs only the price of the error that can happen to it
+            assert self._is_attack is not None
+            is_gap &= is_attack_code(batch.truth, self._is_attack) == (role.name == "fn")
+        return is_gap

@@ -1,0 +1,205 @@
+"""The first pass: load each shard once, keep its columns compactly, and profile them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+
+from idseval import limits
+from idseval.align.batch import ID, TRUTH, Batch, Role, RoleKind
+from idseval.align.plan import Field, Source
+from idseval.align.profile import Checksums, Gap, Profile
+from idseval.engine.base import Engine, Stored
+from idseval.errors import InputError, quote
+from idseval.labels.spelling import clean
+from idseval.labels.vocabulary import LabelColumn, Seen, not_a_label
+from idseval.read.chunk import Chunk, Kind, Shard, ShardSize
+from idseval.read.codes import Coded, code_type
+from idseval.read.numbers import check_exact
+from idseval.read.series import encode_series, parse_ids
+from idseval.read.table import Request, merged_kinds
+from idseval.typedefs import Array
+
+Search = Callable[[Chunk], tuple[Batch, Any]]
+
+
+class Matcher(Protocol):
+    """Fills more `roles` from more `columns` in the one pass that reads a table, as alert logs do."""
+
+    @property
+    def columns(self) -> Mapping[str, Kind]: ...
+
+    @property
+    def roles(self) -> Sequence[Role]: ...
+
+    @property
+    def search(self) -> Search:
+        """Runs beside each shard, and gives columns to store and candidates for `add`."""
+
+    def begin(self) -> None:
+        """Called before the first shard, and again if the pass starts over."""
+
+    def add(self, candidates: Any, /) -> None:
+        """Called for each shard, in order."""
+
+    def finish(self, parts: list[Stored], engine: Engine) -> list[Stored]:
+        """The table's parts, with the roles added."""
+
+
+@dataclass(frozen=True)
+class Scanned:
+    """A table's stored parts, the number of rows in each, and its profile."""
+
+    source: Source
+    parts: list[Stored]
+    sizes: list[int]
+    profile: Profile
+
+    @property
+    def name(self) -> str:
+        return self.source.table.name
+
+    def label_column(self, role: Role) -> LabelColumn:
+        return LabelColumn(self.source.describe(role), self.profile.labels[role])
+
+
+def _kind(role: Role) -> Kind:
+    if role.is_label:
+        return "label"
+    if role.is_score:
+        return "score"
+    # Ids and groups are text, in which 007 is not 7.
+    return "number" if role.kind in (RoleKind.WEIGHT, RoleKind.PRICE) else "text"
+
+
+def _request(fields: Mapping[Role, Field], more: Mapping[str, Kind]) -> Request:
+    uses = [(role, column) for role, field in fields.items() for column in (field.column, field.category) if column]
+    others = {column for role, column in uses if not role.is_output}
+    return Request(
+        merged_kinds([(column, _kind(role)) for role, column in uses], more.items()),
+        fields[TRUTH].column if TRUTH in fields else None,
+        {column for _, column in uses} - others,
+    )
+
+
+def scan(source: Source, engine: Engine, batch_rows: int, matcher: Matcher | None = None) -> Scanned:
+    table, request = source.table, _request(source.fields, matcher.columns if matcher else {})
+    is_light = matcher is None and not any(role.is_group for role in source.fields)
+    size = ShardSize(min(ShardSize.size, max(1 << 12, batch_rows * 16)), engine.remote, is_light)
+
+    def scan_shards() -> Scanned:
+        parts, sizes, profile = [], [], Profile()
+        if matcher:
+            matcher.begin()
+        jobs = ((shard, source.fields, matcher and matcher.search) for shard in table.shards(request, size))
+        for part, (of_shard, candidates) in engine.make(_scan_shard, jobs, f"Reading {table.name}"):
+            parts.append(part)
+            sizes.append(of_shard.rows)
+            profile.add(of_shard)
+            _check_limits(profile, source)
+            if matcher:
+                matcher.add(candidates)
+        if not profile.rows:
+            raise InputError(f"{table.name} has no rows.")
+        return Scanned(source, matcher.finish(parts, engine) if matcher else parts, sizes, profile)
+
+    return table.read(request, scan_shards)
+
+
+def _check_limits(profile: Profile, source: Source) -> None:
+    for role, seen in profile.labels.items():
+        if len(seen) > limits.CLASSES:
+            raise limits.too_many_labels(source.describe(role))
+    for role, values in profile.groups.items():
+        what, limit = ("slices", limits.SLICES) if role.kind == RoleKind.SLICE else ("groups", limits.CLUSTERS)
+        if len(values) > limit:
+            raise InputError(
+                f"column {quote(source.fields[role].column)} has more than {limit:,} distinct values, the limit "
+                f"for {what}. Choose a coarser column; for times, add a window, as in start:1h."
+            )
+
+
+def _scan_shard(shard: Shard, fields: Mapping[Role, Field], search: Search | None) -> tuple[Batch, tuple[Profile, Any]]:
+    chunk = shard()
+    part, profile = scan_chunk(chunk, fields)
+    more, candidates = search(chunk) if search else (Batch(), None)
+    part.update(more)
+    return part, (profile, candidates)
+
+
+def scan_chunk(chunk: Chunk, fields: Mapping[Role, Field]) -> tuple[Batch, Profile]:
+    part, profile = Batch(), Profile(len(chunk.frame), chunk.left_out)
+    for role, field in fields.items():
+        cells = chunk.frame[field.column]
+        if role.is_label:
+            part[role] = _labels(chunk, field)
+            profile.labels[role] = _seen(part[role], chunk, field.column)
+        elif role.is_group:
+            part[role] = coded = _groups(chunk, field)
+            profile.groups[role] = {
+                value: None for value, rows in zip(coded.values, coded.sizes(), strict=True) if rows
+            }
+        elif role.kind == RoleKind.ORDER:
+            profile.checksums[role] = Checksums.of(cells)
+        elif role == ID:
+            part[role] = ids = parse_ids(cells)
+            profile.has_text_ids = ids.dtype == pl.String
+            if ids.has_nulls():
+                raise InputError(f"{chunk.place(ids.is_null().arg_true()[0], field.column)}: the id is missing.")
+        else:
+            part[role], gap = _numbers(chunk, role, field.column)
+            if gap:
+                profile.first_gaps[role] = gap
+            if cells.dtype == pl.Float32:
+                profile.single_precision.add(role)
+    return part, profile
+
+
+def _labels(chunk: Chunk, field: Field) -> Coded:
+    """With a category, each value is a pair of the two cells."""
+    coded = chunk.labels(field.column)
+    if field.category is None:
+        return coded
+    names = encode_series(chunk.frame[field.category])
+    pairs = encode_series(pl.Series(coded.codes.astype(np.int64) * len(names.values) + names.codes))
+    both = [divmod(pair, len(names.values)) for pair in pairs.values]
+    return Coded(pairs.codes, [(coded.values[label], names.values[name]) for label, name in both])
+
+
+def _seen(coded: Coded, chunk: Chunk, column: str) -> dict[Any, Seen]:
+    if coded.values == [0, 1]:  # the usual case, and one that no message has to point into
+        ones = int(np.count_nonzero(coded.codes))
+        sizes, first_rows = [len(coded) - ones, ones], [0, int(coded.codes.argmax()) if ones else 0]
+    else:
+        sizes, first_rows = coded.sizes(), coded.first_rows().tolist()
+    seen: dict[Any, Seen] = {}
+    for row, rows, value in sorted(zip(first_rows, sizes, coded.values, strict=True), key=lambda item: item[0]):
+        if rows:
+            if isinstance(clean(value), float):
+                raise not_a_label(chunk.place(row, column), value)
+            seen[value] = Seen(rows, chunk.place(row, column))
+    return seen
+
+
+def _groups(chunk: Chunk, field: Field) -> Coded:
+    if field.bucket is None:
+        return encode_series(chunk.frame[field.column])
+    coded = encode_series(chunk.times(field.column).cast(pl.Datetime("us")).dt.truncate(field.bucket).dt.epoch("s"))
+    starts = pl.from_epoch(pl.Series(coded.values, dtype=pl.Int64)).dt.strftime("%Y-%m-%d %H:%M:%S")
+    return Coded(coded.codes.astype(code_type(len(starts))), starts.to_list())
+
+
+def _numbers(chunk: Chunk, role: Role, column: str) -> tuple[Array, Gap | None]:
+    """A column's numbers with NaN for its gaps, and the first of those."""
+    cells, numbers = chunk.frame[column], chunk.numbers(column)
+    if role.is_score:
+        check_exact(cells, numbers, chunk.places(column))
+    elif (numbers < 0).any():
+        row = int((numbers < 0).argmax())
+        raise InputError(f"{chunk.place(row, column)}: {numbers[row]:g} is negative, but must be 0 or more.")
+    if (is_finite := np.isfinite(numbers)).all():
+        return numbers, None
+    row = int(is_finite.argmin())
+    return np.where(is_finite, numbers, np.nan), Gap(chunk.place(row, column), cells[row])

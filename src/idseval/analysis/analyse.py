@@ -1,0 +1,80 @@
+"""A whole result, from a run's tallies. It is built once, and nothing changes it afterwards."""
+
+from dataclasses import asdict
+from typing import Any
+
+from idseval.analysis.alert_findings import WINDOWS_ONLY, alert_findings
+from idseval.analysis.audit import audit_findings, audit_verdict
+from idseval.analysis.baseline import describe_baseline
+from idseval.analysis.compare import compare
+from idseval.analysis.cost_ranges import cost_ranges
+from idseval.analysis.criteria import Criteria
+from idseval.analysis.detector import describe
+from idseval.analysis.findings import flow_findings
+from idseval.analysis.gates import check_gates
+from idseval.analysis.measures import numbers
+from idseval.analysis.verdict import verdict, windows_verdict
+from idseval.collect.tallies import Tallies
+from idseval.metrics.cost import Pricing
+from idseval.options.parsed import Options
+from idseval.result.model import CostSetting, Result, Settings
+from idseval.result.values import number
+
+
+def analyse(tallies: Tallies, options: Options) -> Result:
+    flows, audit, has_negatives = tallies.flows, tallies.audit, tallies.has_negatives
+    criteria = Criteria.of(flows, options, has_negatives=has_negatives)
+    detectors = {name: describe(tally, criteria, tallies.alerts.get(name)) for name, tally in flows.detectors.items()}
+    comparisons = compare(flows, tallies.alerts, criteria)
+    if audit and not detectors:
+        sentences = [audit_verdict(audit)]
+    else:
+        sentences = (verdict if has_negatives else windows_verdict)(detectors, comparisons)
+    return Result(
+        format=1,
+        rows=tallies.rows,
+        findings=[
+            *(flow_findings(detectors, flows) if has_negatives else [WINDOWS_ONLY]),
+            *alert_findings(detectors, of_flows=has_negatives),
+            *(audit_findings(audit) if audit else ()),
+            *tallies.notes,
+        ],
+        verdict=sentences,
+        detectors=detectors,
+        comparisons=comparisons,
+        cost_ranges=cost_ranges(detectors, tuned=False),
+        tuned_cost_ranges=cost_ranges(detectors, tuned=True),
+        requirements=check_gates(options.gates, detectors),
+        audit=audit,
+        baseline=describe_baseline(tallies.training, audit.rows, options) if tallies.training and audit else None,
+        settings=_settings(tallies, options),
+    )
+
+
+def _settings(tallies: Tallies, options: Options) -> Settings:
+    detectors, origin = tallies.flows.detectors.values(), tallies.origin
+    return Settings(
+        origin.data,
+        origin.preset,
+        dict(origin.columns),
+        tallies.flows.benign if tallies.has_negatives else [],
+        _cost_setting(tallies.flows.pricing, options),
+        options.deciding.max_fpr if any(tally.scores for tally in detectors) else None,
+        options.uncertainty.resamples if detectors else None,
+        options.uncertainty.seed if detectors else None,
+        options.command,
+    )
+
+
+def _cost_setting(pricing: Pricing, options: Options) -> CostSetting | None:
+    if pricing.matrix is not None:
+        return CostSetting(labels=pricing.matrix.labels, matrix=numbers(pricing.matrix.prices))
+    if pricing.prices is None:
+        return None
+    given = options.cost.outcomes if pricing.per_row else asdict(pricing.prices)
+    prices: dict[str, Any] = {
+        outcome: price if isinstance(price, str) else number(price)
+        for outcome, price in given.items()
+        if price or outcome in ("fp", "fn")
+    }
+    return CostSetting(**prices)

@@ -1,0 +1,136 @@
+"""What a reader must know before trusting the figures, in plain words."""
+
+from collections.abc import Iterator, Mapping
+
+from idseval.analysis.compare import same_truth
+from idseval.collect.tallies import DetectorTally, FlowTally
+from idseval.errors import plural
+from idseval.metrics.cost import Pricing
+from idseval.metrics.counts import Counts, difference
+from idseval.metrics.registry import ACCURACY, FPR, ROC_AUC
+from idseval.result.findings import Code
+from idseval.result.model import Classes, Detector, Finding
+from idseval.result.phrases import amount, figure, joined, percent
+from idseval.statistics.sampler import effective_clusters
+
+_FEW_ATTACKS = 30
+_FEW_CLUSTERS = 20
+_Remarks = Iterator[tuple[Code, str]]
+"""Each sentence lacks its subject, the detector."""
+
+
+def flow_findings(detectors: Mapping[str, Detector], flows: FlowTally) -> Iterator[Finding]:
+    for name, detector in detectors.items():
+        tally = flows.detectors[name]
+        remarks = [*_of_counts(detector, tally, flows.pricing), *_of_classes(detector.classes), *_of_scores(detector)]
+        yield from (code.finding(f"{name} {predicate}", name) for code, predicate in remarks)
+    if detectors:
+        yield from _of_data(flows)
+
+
+def _of_counts(detector: Detector, tally: DetectorTally, pricing: Pricing) -> _Remarks:
+    if (counts := tally.counts) is None or tally.paid is None:
+        return
+    accuracy = percent(ACCURACY(counts))
+    if counts.attacks and not counts.tp:
+        attacks = plural(counts.attacks, "attack flow")
+        yield Code.DETECTS_NOTHING, f"detects nothing: it finds none of {attacks}, though its accuracy is {accuracy}."
+    elif counts.benign and not counts.passed:
+        yield Code.FLAGS_EVERYTHING, f"flags every flow, so its accuracy of {accuracy} is only the share of attacks."
+    elif counts.attacks and (how := _against_flagging_nothing(counts, tally.paid, pricing)):
+        yield Code.NO_BETTER_THAN_NOTHING, f"does no better than flagging nothing: {how}."
+    if pricing.fixed and counts.benign and counts.passed and counts.attacks:
+        everything = Counts(0, counts.benign, 0, counts.attacks)
+        if how := _costs_no_less(pricing.fixed(counts), pricing.fixed(everything)):
+            yield Code.NO_BETTER_THAN_EVERYTHING, f"does no better than flagging everything: {how}."
+    if counts.tp and (never := [label for label, attack in detector.by_attack.items() if not attack.detected]):
+        yield Code.ATTACK_NEVER_FOUND, f"never finds {joined(never)}."
+    if counts.benign and not counts.fp and counts.tp:
+        benign, bound = plural(counts.benign, "benign flow"), percent(detector.metrics[FPR.name].high or 0)
+        yield Code.NO_FALSE_ALARMS, f"raised no false alarm in {benign}. That is not a zero rate: it could be {bound}."
+
+
+def _costs_no_less(cost: float, trivial: float) -> str | None:
+    return f"it costs {amount(cost)} against {amount(trivial)}" if difference(cost, trivial) >= 0 else None
+
+
+def _against_flagging_nothing(counts: Counts, paid: Counts, pricing: Pricing) -> str | None:
+    if pricing.prices is not None:
+        return _costs_no_less(pricing.prices(paid), pricing.prices(Counts(paid.benign, 0, paid.attacks, 0)))
+    if counts.fp < counts.tp:
+        return None
+    return f"its accuracy is {percent(ACCURACY(counts))} against {percent(counts.benign / counts.total)}"
+
+
+def _of_classes(classes: Classes | None) -> _Remarks:
+    if classes is None:
+        return
+    if never := [label for label, result in classes.per_class.items() if result.support and not result.counts.tp]:
+        accuracy = percent(classes.metrics[ACCURACY.name].value or 0)
+        yield (
+            Code.CLASS_NEVER_FOUND,
+            f"never gets {joined(never)} right, though its accuracy over classes is {accuracy}.",
+        )
+    for metric, labels in classes.counted_as_zero.items():
+        yield (
+            Code.UNDEFINED_IN_AVERAGE,
+            f"has no {metric} for {joined(labels)}; macro and weighted averages count that as 0.",
+        )
+
+
+def _of_scores(detector: Detector) -> _Remarks:
+    if (auc := detector.metrics.get(ROC_AUC.name)) is None:
+        return
+    if auc.value is not None and difference(auc.value, 0.5) < 0:
+        yield (
+            Code.INVERTED_SCORES,
+            f"ranks attacks below benign flows (AUC {figure(auc.value)}, under one half). If low scores mean attack, "
+            "negate them.",
+        )
+    if detector.counts is None:
+        yield (
+            Code.NO_THRESHOLD,
+            "has scores outside 0 to 1, so it has no default threshold and no counts. Set one with --threshold.",
+        )
+    if detector.optimistic:
+        yield (
+            Code.OPTIMISTIC_THRESHOLD,
+            f"has its threshold chosen ({detector.threshold_rule}) on the rows that it is measured on, so its "
+            "figures are optimistic. Choose it on other rows with --tune-on.",
+        )
+
+
+def _of_data(flows: FlowTally) -> Iterator[Finding]:
+    tallies = flows.detectors.values()
+    if flows.left_out:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in flows.left_out.items())
+        yield Code.ROWS_LEFT_OUT.finding(f"Left out for all detectors: {reasons}.")
+    if all(tally.is_attack is None for tally in tallies):
+        yield Code.NO_BENIGN_CLASS.finding(
+            "No label is known to be benign, so there is only the matrix of classes. For misses and false "
+            "alarms, name one with --benign."
+        )
+    if counts := [tally.counts for tally in tallies if tally.counts is not None]:
+        yield from _of_class_sizes(counts)
+    if flows.cluster_sizes is not None:
+        units = min(effective_clusters(sizes) for sizes in flows.cluster_sizes if sizes.any())
+        if units < _FEW_CLUSTERS:
+            yield Code.FEW_CLUSTERS.finding(
+                f"Attacks or benign flows rest on clusters that are worth only {units:.0f} of equal size, so "
+                "intervals are wide and rough."
+            )
+
+
+def _of_class_sizes(counts: list[Counts]) -> Iterator[Finding]:
+    attacks, benign = counts[0].attacks, counts[0].benign
+    if not same_truth(counts):
+        yield Code.DIFFERENT_FLOWS.finding(
+            "The detectors' counts hold different numbers of attacks or benign flows, so they were not "
+            "measured on the same flows. Compare rates, not totals."
+        )
+    elif not (attacks and benign):
+        yield Code.ONE_CLASS.finding(
+            f"There are no {'benign flows' if attacks else 'attacks'}, so some metrics are undefined."
+        )
+    elif attacks < _FEW_ATTACKS:
+        yield Code.FEW_ATTACKS.finding(f"With only {plural(attacks, 'attack flow')}, intervals are wide.")

@@ -1,0 +1,150 @@
+"""An accumulator for training loops and live feeds."""
+
+from collections.abc import Iterable
+from itertools import compress
+from typing import Self, Unpack
+
+from idseval.api.confusion import Confusion
+from idseval.api.curve import Curve
+from idseval.api.report import Report, report_on
+from idseval.collect.stream import Stream, StreamInput
+from idseval.errors import InputError, listing
+from idseval.labels.arrays import coded_labels, label_codes
+from idseval.labels.matrix import checked_counts
+from idseval.labels.scheme import MISSING
+from idseval.labels.spelling import is_unlabelled_word, key_of, named_key
+from idseval.labels.vocabulary import Meaning
+from idseval.options.keywords import AccumulatorKeywords, takes
+from idseval.options.parsed import Options
+from idseval.protocols import Column
+from idseval.read.arrays import as_labels, as_numbers, as_weights, check_aligned, check_floats_hold
+from idseval.read.codes import Coded
+from idseval.tally.runs import Ranked
+from idseval.typedefs import Label
+
+
+class Accumulator:
+    """Takes batches in any order and gives the result of all of them at once, exactly.
+
+    Predictions take constant memory; scores take 16 bytes for each distinct one. It can be pickled, so
+    processes can each fill one and `merge` them.
+
+    Keywords:
+        threshold: Where scores are cut for `confusion` and `report`.
+        labels: If given, the only labels that are allowed.
+        benign: The benign label or labels, where that is not clear.
+        positive: The one label that is an attack.
+    """
+
+    def __init__(
+        self,
+        *,
+        threshold: float | None = None,
+        labels: Iterable[Label] | None = None,
+        benign: Label | Iterable[Label] | None = None,
+        positive: Label | None = None,
+    ) -> None:
+        self._threshold = threshold
+        self._allowed = None if labels is None else frozenset(map(named_key, labels))
+        self._meaning = Meaning.of(benign, positive)
+        self._stream = Stream()
+
+    @property
+    def rows(self) -> int:
+        return self._stream.true_rows.total()
+
+    def update(
+        self,
+        truth: Column,
+        predicted: Column | None = None,
+        *,
+        scores: Column | None = None,
+        weights: Column | None = None,
+    ) -> Self:
+        """Add a batch of `truth` with either `predicted` labels or `scores`, and perhaps `weights`.
+        A refused batch changes nothing.
+        """
+        if (predicted is None) == (scores is None):
+            raise InputError("give either predicted labels or scores=.")
+        if predicted is not None and self._threshold is not None:
+            raise InputError("this accumulator has a threshold, so pass scores= rather than predicted labels.")
+        self._check_kind(has_scores=scores is not None)
+        if not any(len(column) for column in (truth, predicted, scores) if column is not None):
+            return self
+        check_aligned({"truth": truth, "predicted": predicted, "scores": scores, "weights": weights})
+        actual = self._labels(truth, "truth")
+        output = (
+            check_floats_hold(as_numbers(scores, "scores"), "scores")
+            if predicted is None
+            else self._labels(predicted, "predicted")
+        )
+        self._stream.add(Stream.of_batch(actual, output, None if weights is None else as_weights(weights)))
+        return self
+
+    def merge(self, other: "Accumulator") -> Self:
+        """Add all that an `other` accumulator has seen. It must have been made with the same keywords."""
+        if differing := [name for name, value in self._settings().items() if other._settings()[name] != value]:
+            raise InputError(f"these accumulators differ in their {' and '.join(differing)}, so they cannot merge.")
+        if other is self:
+            raise InputError("merging an accumulator with itself would count every row twice.")
+        if other.rows:
+            self._check_kind(has_scores=other._stream.has_scores)
+        self._stream.add(other._stream)
+        return self
+
+    def confusion(self) -> Confusion:
+        """The matrix so far. For scores, at the accumulator's threshold."""
+        if (stream := self._filled()).has_scores:
+            if self._threshold is None:
+                raise InputError("scores need a threshold to be counted: Accumulator(threshold=0.5).")
+            return self.curve().at(self._threshold)
+        pairs = checked_counts(stream.pair_matrix())
+        return Confusion.from_pairs(pairs, list(stream.true_rows), list(stream.predicted_rows), self._meaning)
+
+    def curve(self) -> Curve:
+        """The curve so far."""
+        if not (stream := self._filled()).has_scores:
+            raise InputError("a curve needs scores, and this accumulator was given predicted labels.")
+        scheme, labels = stream.scheme(self._meaning), list(stream.true_rows)
+        is_attack = scheme.attack_mask("a curve")[label_codes("truth", labels, scheme.truth, None)]
+        attacks, benign = (stream.merged_run(compress(labels, side)) for side in (is_attack, ~is_attack))
+        return Curve(Ranked(attacks, benign), single_precision=stream.has_single_precision)
+
+    @takes(AccumulatorKeywords)
+    def report(self, **keywords: Unpack[AccumulatorKeywords]) -> Report:
+        """The full report so far, as `evaluate` gives it for the same rows."""
+        made_with = {"threshold": self._threshold, "benign": self._meaning.benign, "positive": self._meaning.positive}
+        options = Options.parse(made_with | {name: value for name, value in keywords.items() if value is not None})
+        return report_on(StreamInput(self._filled(), options), options)
+
+    def _settings(self) -> dict[str, object]:
+        meaning = self._meaning
+        return {
+            "threshold": self._threshold,
+            "labels": self._allowed,
+            "benign labels": frozenset(map(named_key, meaning.benign)),
+            "positive label": None if meaning.positive is None else named_key(meaning.positive),
+        }
+
+    def _filled(self) -> Stream:
+        if not self.rows:
+            raise InputError("the accumulator has no rows yet. Call update first.")
+        return self._stream
+
+    def _check_kind(self, *, has_scores: bool) -> None:
+        if self.rows and has_scores != self._stream.has_scores:
+            raise InputError("one accumulator takes predicted labels or scores, not both.")
+
+    def _labels(self, column: Column, name: str) -> Coded:
+        """An unlabelled flow is counted as such later. A gap, or a prediction of `unknown`, is refused now."""
+        coded = coded_labels(as_labels(column, name), name)
+        labels = {
+            raw: self._meaning.read(raw, name) for raw, rows in zip(coded.values, coded.sizes(), strict=True) if rows
+        }
+        keys = {raw: key_of(label) for raw, label in labels.items() if label is not None}
+        keys = {raw: key for raw, key in keys.items() if not is_unlabelled_word(key) or key in self._meaning.named}
+        gaps = {raw: MISSING for raw, label in labels.items() if label is None or (raw not in keys and name != "truth")}
+        label_codes(name, coded.values, gaps, lambda: coded)
+        if self._allowed is not None and (unexpected := set(keys.values()) - self._allowed):
+            raise InputError(f"{name} holds {listing(unexpected)}, which is not among this accumulator's labels.")
+        return coded

@@ -1,0 +1,1 @@
+"""From each kind of input to `Tallies`, where all entry points meet."""

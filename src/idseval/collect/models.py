@@ -1,0 +1,139 @@
+"""The input of `baseline`: train models on a labelled table, and tally them on rows that they have not seen."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from idseval.align.batch import RoleKind
+from idseval.align.plan import Plan, Planner
+from idseval.collect.flows import WEIGHTS_NOTE
+from idseval.collect.held_out import HeldOutRows, check_column_names
+from idseval.collect.tables import preset_notes
+from idseval.collect.tallies import ModelFit, Origin, Tallies, TrainingTally, row_account
+from idseval.engine.choose import open_engine
+from idseval.engine.progress import announce
+from idseval.errors import InputError
+from idseval.labels.scheme import benign_among, unclear
+from idseval.options.parsed import Options
+from idseval.options.parsers import Split
+from idseval.result.findings import Code
+from idseval.result.model import Finding
+from idseval.training.audit import audit_rows, feature_vectors, has_unseen_label, in_training
+from idseval.training.dataset import Dataset
+from idseval.training.fit import ModelOutput, train, training_set
+from idseval.training.holdout import chosen_split, held_out
+from idseval.training.models import Recipe, choose
+from idseval.training.tables import LabelledTables
+from idseval.typedefs import Array
+
+_LARGEST_SEED = 2**32 - 1
+
+
+@dataclass(frozen=True)
+class ModelTraining:
+    tables: LabelledTables
+    recipes: dict[str, Recipe]
+    split: Split | None
+    plan: Plan
+    """Of the columns that say how test rows are judged: groups, weights and prices."""
+    options: Options
+
+    @classmethod
+    def open(cls, data: Any, options: Options) -> "ModelTraining":
+        if (seed := options.uncertainty.seed) > _LARGEST_SEED:
+            raise InputError(f"--seed must be at most {_LARGEST_SEED} to seed a model, not {seed}.")
+        recipes, tables = choose(options.training.model), LabelledTables.open(data, options)
+        split, planner = chosen_split(tables), Planner(tables.first)
+        attack_id = "attack_id" if all(table.get("attack_id") for table, _ in tables.tables) else None
+        planner.add_groups(options.uncertainty.cluster, attack_id, options.deciding.by)
+        planner.add_amounts(options.uncertainty.weight, options.cost.columns)
+        plan = planner.plan()
+        check_column_names(recipes, plan)
+        return cls(tables, recipes, split, plan, options)
+
+    @property
+    def paths(self) -> list[Path]:
+        return self.tables.paths
+
+    def tally(self) -> Tallies:
+        data, times, notes = self._load()
+        announce("Comparing rows")
+        vectors = feature_vectors(data)
+        audit = audit_rows(data, vectors, times)
+        outputs = self._train(data, vectors)
+        test = HeldOutRows(self.tables, data, self.plan, outputs)
+        is_novel = ~in_training(vectors, data.in_test)[data.in_test]
+        is_unseen = has_unseen_label(data)[data.in_test] & test.is_attack
+        with open_engine() as engine:
+            flows, evaluated = test.tally(engine)
+            subsets = [test.tally_subset(rows, engine) for rows in (is_novel, is_unseen)]
+        training = TrainingTally(
+            {
+                name: ModelFit(self.recipes[name].description, output.decision, output.fitted_rows, output.threshold)
+                for name, output in outputs.items()
+            },
+            len(is_novel),
+            str(self.split or "a test set of its own"),
+            {} if self.split else dict(sorted(data.left_out[0].items())),
+            subsets[0],
+            subsets[1],
+            None if self.options.output.predictions is None else test.predictions(),
+        )
+        rows = row_account(
+            evaluated, data.left_out[-1], flows.left_out, {"used for training": audit.rows if self.split else 0}
+        )
+        return Tallies(
+            flows, rows, self._origin(), [*self._training_notes(outputs), *notes], audit=audit, training=training
+        )
+
+    def _load(self) -> tuple[Dataset, Array | None, list[Finding]]:
+        """The rows with their test rows marked, their times, and what was noticed."""
+        tables, split, fields = self.tables, self.split, self.plan.sources[0].fields
+        set_aside = {
+            field.column: str(role.kind)
+            for role, field in fields.items()
+            if role.kind in (RoleKind.WEIGHT, RoleKind.PRICE)
+        }
+        if split and split.kind == "group":
+            set_aside[str(split.column)] = "splits the rows"
+        data = tables.load(set_aside, [*set_aside, *(field.column for field in fields.values())])
+        if data.classes.is_attack is None:
+            raise unclear(data.classes.names, "a baseline")
+        notes = [*tables.reading_notes(data), *preset_notes(tables.first)]
+        times, unread_times = tables.times(data)
+        if split:
+            in_test = held_out(split, data, times, self.options.training.test_size, self.options.uncertainty.seed)
+            data = replace(data, in_test=in_test)
+        data, second_labels = tables.without_second_labels(data)
+        return data, times, [*notes, *unread_times, *second_labels]
+
+    def _train(self, data: Dataset, vectors: Array) -> dict[str, ModelOutput]:
+        options = self.options
+        pricing = options.cost.pricing(benign_among(data.classes.names, data.classes.is_attack))
+        names_classes = options.labels.classes is not None
+        training = training_set(data, vectors, pricing, options.uncertainty.seed, names_classes=names_classes)
+        distinct, copy_of = np.unique(vectors[data.in_test], return_inverse=True)
+        test_features, outputs = data.frame()[distinct], {}
+        for at, (name, recipe) in enumerate(self.recipes.items(), 1):
+            announce(f"Training {name}", at, len(self.recipes))
+            outputs[name] = train(name, recipe, training, test_features, copy_of)
+        return outputs
+
+    def _origin(self) -> Origin:
+        first, test = self.tables.first, self.tables.tables[-1][0]
+        taken = ({} if self.split else {"training data": first.name}) | self.tables.taken | self.plan.taken
+        return Origin([reader.name for reader in test.readers], first.preset.name if first.preset else None, taken)
+
+    def _training_notes(self, outputs: Mapping[str, ModelOutput]) -> Iterator[Finding]:
+        if self.options.uncertainty.weight is not None:
+            yield WEIGHTS_NOTE
+        for name, output in outputs.items():
+            if not output.converged:
+                yield Code.NOT_CONVERGED.finding(f"{name} stopped before its fit converged, so it may do better.", name)
+        if self.options.cost.columns and any(recipe.heeds_cost for recipe in self.recipes.values()):
+            yield Code.PRICES_NOT_LEARNT.finding(
+                "Prices from columns judge the models, but do not steer their decisions."
+            )

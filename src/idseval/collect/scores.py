@@ -1,0 +1,103 @@
+"""Rank the scores of some flows, and choose thresholds on them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from idseval.align.batch import CLUSTER, Role, scores_of
+from idseval.align.flows import Flows
+from idseval.collect.tallies import LossTally, ScoreTally
+from idseval.engine.base import Engine
+from idseval.errors import InputError, quote
+from idseval.metrics.kinds import LossMetric
+from idseval.metrics.points import ThresholdRule
+from idseval.metrics.ranks import Detail, RankSummary, examine
+from idseval.metrics.registry import of_kind
+from idseval.tally.losses import sum_losses
+from idseval.tally.ranking import Ranking, RankTarget, rank, sum_influences
+from idseval.tally.runs import threshold_as_stored
+from idseval.typedefs import Array
+
+_HISTOGRAM_BINS = 40
+
+
+@dataclass(frozen=True)
+class Ranker:
+    flows: Flows
+    engine: Engine
+
+    def rank_detectors(self, rules: Mapping[str, ThresholdRule | None], max_fpr: float) -> dict[str, ScoreTally]:
+        """With what each detector's rule for a threshold needs."""
+        targets = {}
+        for name, rule in rules.items():
+            limits = (ThresholdRule("fpr", max_fpr), *([rule] if rule and not rule.on_hull else []))
+            edges = self._histogram_edges(name)
+            cuts = np.array([self.as_stored(name, edge) for edge in edges[:-1].tolist()])
+            targets[RankTarget(scores_of(name))] = Detail(max_fpr, limits, edges, cuts)
+        return dict(zip(rules, self._ranked_together(targets), strict=True)) if rules else {}
+
+    def rank_classes(self, name: str) -> dict[int, ScoreTally]:
+        """Each class's score against the rest, by the class's code."""
+        roles = [role for role in self.flows.roles if role == scores_of(name, role.label)]
+        codes = {self.flows.scheme.predictions[name][role.label]: role for role in roles}
+        return {code: self._ranked_together({RankTarget(role, positive=code): None})[0] for code, role in codes.items()}
+
+    def rank_slices(self, name: str, slicing: Role) -> list[RankSummary]:
+        return self._rank(RankTarget(scores_of(name), slicing=slicing))[0]
+
+    def sum_losses(self, scored: Sequence[str]) -> dict[str, LossTally]:
+        """For the detectors whose scores can be probabilities."""
+        account, losses = self.flows.account, [metric.loss for metric in of_kind(LossMetric)]
+        roles = [
+            scores_of(name) for name in scored if self.is_probability(name) and scores_of(name) in account.score_ranges
+        ]
+        if not (roles and losses):
+            return {}
+        sums = sum_losses(self.flows, roles, losses, self.engine)
+        return {role.name: LossTally(sums, place, role not in account.unscored) for place, role in enumerate(roles)}
+
+    def choose(
+        self, name: str, rule: ThresholdRule, *, by_row_prices: bool, ranking: RankSummary | None = None
+    ) -> float:
+        """The threshold that meets a rule on these rows. A `ranking` must have been made for that rule."""
+        priced = rule.kind == "cost" and by_row_prices
+        if ranking is None or priced:
+            detail = Detail(0, () if rule.on_hull else (rule,))
+            [ranking], _ = self._rank(RankTarget(scores_of(name), priced=priced), detail)
+        cannot_project = rule.network and rule.kind == "cost" and not (ranking.totals.attacks and ranking.totals.benign)
+        if cannot_project or (point := ranking.best(replace(rule, network=None) if priced else rule)) is None:
+            raise InputError(f"no threshold of {quote(name)} meets {rule}: too few flows of one class have a score.")
+        return float(point.thresholds[0])
+
+    def is_probability(self, name: str) -> bool:
+        low, high = self._range(name)
+        return low >= 0 and high <= 1
+
+    def as_stored(self, name: str, threshold: float) -> float:
+        return threshold_as_stored(threshold, single_precision=scores_of(name) in self.flows.single_precision)
+
+    def _range(self, name: str) -> tuple[float, float]:
+        return self.flows.account.score_ranges.get(scores_of(name), (0.0, 1.0))
+
+    def _histogram_edges(self, name: str) -> Array:
+        low, high = (0, 1) if self.is_probability(name) else self._range(name)
+        share = np.arange(_HISTOGRAM_BINS + 1) / _HISTOGRAM_BINS
+        return np.maximum.accumulate(low * (1 - share) + high * share).clip(low, high)
+
+    def _rank(self, target: RankTarget, detail: Detail | None = None) -> tuple[list[RankSummary], Ranking]:
+        """A summary for each slice, or the one of all rows."""
+        summarise = partial(examine, detail=detail, by_row=target.by_row)
+        ranking = rank(self.flows, target, summarise, self.engine, f"the scores of {target.score.name}")
+        return [RankSummary(ranges, detail) for ranges in ranking.summaries], ranking
+
+    def _ranked_together(self, targets: Mapping[RankTarget, Detail | None]) -> list[ScoreTally]:
+        """Scores against one truth. Rows are followed only if detectors are paired or rows clustered."""
+        by_row = len(targets) > 1 or CLUSTER in self.flows.groups
+        ranked = [self._rank(replace(target, by_row=by_row), detail) for target, detail in targets.items()]
+        summaries, influences = [summary for [summary], _ in ranked], None
+        if by_row:
+            rankings, shifts = [ranking for _, ranking in ranked], [summary.shifts() for summary in summaries]
+            influences = sum_influences(self.flows, next(iter(targets)), rankings, shifts, self.engine)
+        return [ScoreTally(summary, influences, place) for place, summary in enumerate(summaries)]

@@ -1,0 +1,225 @@
+"""All that a report needs from a detector's scores, drawn from one range of scores at a time."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from idseval.metrics import areas
+from idseval.metrics.counts import ratio
+from idseval.metrics.points import OperatingPoints, ThresholdRule
+from idseval.tally.influence import Influence
+from idseval.tally.rounding import without_noise
+from idseval.tally.runs import Ranked, Run, ThresholdTable, Totals
+from idseval.typedefs import ROUNDING, Array
+
+_EVEN_STEPS, _LOG_STEPS = 120, 60
+
+
+class Detail(NamedTuple):
+    """What is wanted beyond ROC AUC."""
+
+    max_fpr: float
+    rules: tuple[ThresholdRule, ...] = ()
+    histogram_edges: Array | None = None
+    histogram_cuts: Array | None = None
+    """The lower edges, as the scores are stored."""
+
+
+class CurveDetail(NamedTuple):
+    """One range's share of the detail."""
+
+    precision_sum: float
+    precision_moments: Array
+    precision_rise: Array
+    partial_area: float
+    hull: OperatingPoints
+    picks: list[OperatingPoints]
+    drawn: ThresholdTable
+    histogram: Array
+
+
+class RangeSummary(NamedTuple):
+    """Moments are, for attacks and then benign flows, the sums of weight, influence and squared influence."""
+
+    totals: Totals
+    auc_moments: Array
+    extras: CurveDetail | None
+
+
+def _moments(weights: Array, values: Array) -> Array:
+    weighted = weights * values
+    return np.array([weights.sum(), weighted.sum(), areas.dot(weighted, values)])
+
+
+def centred_squares(moments: Array) -> Array:
+    weight, total, squares = np.moveaxis(moments, -1, 0)
+    return np.maximum(squares - np.nan_to_num(ratio(total * total, weight)), 0)  # type: ignore[no-any-return]
+
+
+def examine(
+    ranked: Ranked, totals: Totals, *, detail: Detail | None = None, by_row: bool = False
+) -> tuple[RangeSummary, Influence | None]:
+    """A row's influence on AUC is the number of wrongly ranked pairs that it is in: DeLong's placement."""
+    table = ThresholdTable.at_attacks(ranked, totals)
+    gained, tied = areas.attacks_at(table), table.fp - table.fp_above
+    between = np.append(totals.benign_above + ranked.benign.total, table.fp_above) - np.append(
+        table.fp, totals.benign_above
+    )
+    auc_attack = areas.benign_ahead(table)
+    auc_between = totals.attacks - np.append(table.tp, totals.attacks_above)
+    auc_tied = auc_between[:-1] + gained / 2
+
+    def moments(attack: Array, in_gap: Array, at_tie: Array) -> Array:
+        return np.array([_moments(gained, attack), _moments(between, in_gap) + _moments(tied, at_tie)])
+
+    # Without detail, the influences on average precision stay 0.
+    ap_attack, ap_between, extras = np.zeros(len(gained)), np.zeros(len(between)), None
+    if detail is not None:
+        # A row moves the precision at its own threshold and at every lower one.
+        precision = areas.precision_at(table)
+        step = gained / np.maximum(table.tp + table.fp, np.finfo(np.float64).tiny)
+        np.cumsum(step * -precision, out=ap_between[1:])
+        attack_rise = np.cumsum(step) + ap_between[1:]
+        ap_attack = precision + attack_rise
+        points = OperatingPoints.of(table)
+        extras = CurveDetail(
+            float(areas.dot(gained, precision)),
+            moments(ap_attack, ap_between, ap_between[1:]),
+            np.array([attack_rise[-1:].sum(), ap_between[-1]]),
+            _partial_area(table, detail.max_fpr * totals.benign),
+            points.hull(),
+            [_pick(rule, points, totals) for rule in detail.rules],
+            ThresholdTable.at(_drawn_thresholds(ranked, totals), ranked, totals),
+            _histogram(ranked, detail.histogram_cuts),
+        )
+    summary = RangeSummary(totals, moments(auc_attack, auc_between, auc_tied), extras)
+    if not by_row:
+        return summary, None
+    by_area = ((auc_attack, ap_attack), (auc_between, ap_between), (auc_tied, ap_between[1:]))
+    return summary, Influence(table.thresholds, *map(np.column_stack, by_area))
+
+
+def _partial_area(table: ThresholdTable, most_fp: float) -> float:
+    start = np.count_nonzero(table.fp_above >= most_fp)
+    return float(areas.partial_area(ThresholdTable(*(column[start:] for column in table)), most_fp))
+
+
+def _pick(rule: ThresholdRule, points: OperatingPoints, totals: Totals) -> OperatingPoints:
+    # Counts only grow along the points, so the two ends tell whether the rule's limit falls in between.
+    ends = points.take([0, -1]) if len(points.tp) > 2 else points
+    at_ends = rule.choose(ends, totals)
+    if at_ends is None or at_ends == (0 if rule.kind == "recall" else 1):
+        return ends.take([] if at_ends is None else [at_ends])
+    chosen = rule.choose(points, totals)
+    return points.take([] if chosen is None else [chosen])
+
+
+def _drawn_thresholds(ranked: Ranked, totals: Totals) -> Array:
+    """Scores at fixed ranks of each class: evenly spread, and ever denser towards both ends for log axes."""
+
+    def at_ranks(run: Run, above: float, total: float) -> Array:
+        if not len(run) or not total:
+            return run.scores[:0]
+        tail = np.geomspace(min(1, total / _EVEN_STEPS), total / 8, _LOG_STEPS)
+        ranks = np.concatenate([np.linspace(0, total, _EVEN_STEPS + 1), tail, total - tail]) - above
+        return run.scores_at(
+            ranks[(ranks > total * ROUNDING) & (ranks <= run.total + total * ROUNDING)].clip(max=run.total)
+        )
+
+    both = (
+        at_ranks(ranked.attacks, totals.attacks_above, totals.attacks),
+        at_ranks(ranked.benign, totals.benign_above, totals.benign),
+    )
+    return np.unique(np.concatenate(both))
+
+
+def _histogram(ranked: Ranked, cuts: Array | None) -> Array:
+    if cuts is None:
+        return np.zeros((2, 0))
+    return np.array([-np.diff(run.weight_above(cuts)[0], append=0) for run in ranked])
+
+
+@dataclass(frozen=True)
+class RankSummary:
+    """The ranges of one ranking put together, lowest scores first."""
+
+    ranges: Sequence[RangeSummary]
+    detail: Detail | None = None
+
+    @cached_property
+    def totals(self) -> Totals:
+        return Totals(*without_noise(np.array(self.ranges[0].totals, np.float64)).tolist())
+
+    @cached_property
+    def auc_moments(self) -> Array:
+        moments: Array = sum(part.auc_moments for part in self.ranges)  # type: ignore[assignment]
+        return moments
+
+    @cached_property
+    def _extras(self) -> list[CurveDetail]:
+        return [part.extras for part in self.ranges if part.extras is not None]
+
+    @property
+    def roc_auc(self) -> float:
+        return float(areas.roc_auc(self.auc_moments[0, 1], self.totals.attacks, self.totals.benign))
+
+    @property
+    def average_precision(self) -> float:
+        return float(ratio(sum(extras.precision_sum for extras in self._extras), self.totals.attacks))
+
+    def partial_auc(self, max_fpr: float) -> float:
+        """On McClish's scale. The limit must be that of the detail."""
+        area = sum(extras.partial_area for extras in self._extras)
+        return float(areas.mcclish(ratio(area, self.totals.attacks * self.totals.benign), max_fpr))
+
+    def recall_at_fpr(self, max_fpr: float) -> float:
+        within = self.best(ThresholdRule("fpr", max_fpr))
+        return math.nan if within is None else float(ratio(within.tp[0], self.totals.attacks))
+
+    def shifts(self) -> Array:
+        """For each range, class and area (AUC, average precision), what centres the rows' influences."""
+        weight, total, _ = self.auc_moments.T
+        shifts = np.zeros((len(self.ranges), 2, 2))
+        shifts[..., 0] = -np.nan_to_num(ratio(total, weight))
+        if self._extras:
+            rises = np.array([extras.precision_rise for extras in self._extras])
+            shifts[..., 1] = np.cumsum(rises, axis=0) - rises - [np.nan_to_num(self.average_precision), 0]
+        return shifts
+
+    def squared_influences(self) -> Array:
+        """The sums of squared centred influences, by class and by metric (AUC, average precision)."""
+        sums = np.zeros((2, 2))
+        sums[:, 0] = centred_squares(self.auc_moments)
+        if self._extras:
+            for extras, shift in zip(self._extras, self.shifts()[..., 1], strict=True):
+                weight, total, squares = extras.precision_moments.T
+                sums[:, 1] += squares + 2 * shift * total + shift * shift * weight
+        return sums.clip(min=0)
+
+    @cached_property
+    def hull(self) -> OperatingPoints:
+        return OperatingPoints.joined([extras.hull for extras in self._extras]).hull()
+
+    @cached_property
+    def drawn(self) -> ThresholdTable:
+        """A few hundred exact points, for drawing."""
+        thresholds, *counts = map(np.concatenate, zip(*(extras.drawn for extras in self._extras), strict=True))
+        return ThresholdTable(thresholds, *map(without_noise, counts))
+
+    @property
+    def histogram(self) -> Array:
+        counts: Array = without_noise(np.sum([extras.histogram for extras in self._extras], axis=0))
+        return counts
+
+    def best(self, rule: ThresholdRule) -> OperatingPoints | None:
+        """The one point that meets a rule best. A rule that is not on the hull must be in the detail."""
+        points = self.hull
+        if not rule.on_hull:
+            assert self.detail is not None
+            points = OperatingPoints.joined([extras.picks[self.detail.rules.index(rule)] for extras in self._extras])
+        chosen = rule.choose(points, self.totals)
+        return None if chosen is None else points.take([chosen]).without_noise()

@@ -1,0 +1,346 @@
+"""Every metric, in the order in which they are shown. To add one, add an entry of its kind to `_ENTRIES`.
+
+It then has its interval, its differences, its gates and its place in every view.
+"""
+
+import math
+import re
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any, TypeVar
+
+from idseval.metrics import multiclass
+from idseval.metrics.counts import kappa_terms, mcc_terms, ratio
+from idseval.metrics.kinds import AreaMetric, ClassMetric, CountMetric, CurveMetric, DailyMetric, Metric, Use
+
+Kind = TypeVar("Kind", bound=Metric)
+_ALIASES = {"tpr": "recall", "sensitivity": "recall", "ppv": "precision", "specificity": "tnr"}
+_ALL_MARGINS = ("attacks", "benign", "flagged", "passed")
+_MAIN = Use.SUMMARY | Use.HEADLINE
+_MEANING_OF_AVERAGE = {
+    "macro": "The mean over classes, so a rare class counts as much as a common one.",
+    "weighted": "The mean over classes, weighted by their rows, so rare classes hardly show.",
+    "micro": "From the classes' pooled counts; for precision, recall and F1 it equals accuracy.",
+}
+
+
+def f_beta(beta: float) -> CountMetric:
+    weight = beta * beta
+    misses, emphasis = ("FN", "") if beta == 1 else (f"{weight:g}*FN", f", with recall counting {beta:g} times as much")
+    return CountMetric(
+        f"f{beta:g}",
+        f"F{beta:g}",
+        f"{1 + weight:g}*TP / ({1 + weight:g}*TP + FP + {misses})",
+        f"Precision and recall in one figure{emphasis}.",
+        lambda c: ((1 + weight) * c.tp, (1 + weight) * c.tp + c.fp + weight * c.fn),
+        ("attacks", "flagged"),
+        use=Use.AVERAGED,
+    )
+
+
+def _average(how: str, metric: Metric, use: Use = Use.DETAIL, **more: Any) -> Metric:
+    title = metric.title.partition(" (")[0]
+    title = f"{how.capitalize()} {title.lower() if title[1:].islower() else title}"
+    words = f"{how}_{metric.name}", title, f"{how} average of {metric.formula}", _MEANING_OF_AVERAGE[how]
+    more |= {"higher_is_better": metric.higher_is_better, "use": use}
+    if not isinstance(metric, CountMetric):
+        return Metric(*words, **more)
+    if how == "micro" and Use.AVERAGED in metric.use:
+        return ClassMetric(*words, multiclass.accuracy_terms, is_share=True, **more)
+    return ClassMetric(*words, partial(multiclass.average_terms, how, metric.terms), **more)
+
+
+COST = Metric(
+    "cost",
+    "Cost",
+    "the sum of the price of every error",
+    "What the errors on these rows cost.",
+    higher_is_better=False,
+    use=_MAIN,
+)
+COST_PER_FLOW = Metric(
+    "cost_per_flow",
+    "Cost per flow",
+    "cost / flows",
+    "Cost, comparable across data sizes.",
+    higher_is_better=False,
+    use=Use.BY_SLICE | Use.ON_SUBSETS | Use.GUARDED,
+    decides=1,
+    noun="cost",
+)
+RECALL = CountMetric(
+    "recall",
+    "Recall (TPR)",
+    "TP / (TP + FN)",
+    "The share of attack flows that were flagged.",
+    lambda c: (c.tp, c.attacks),
+    ("attacks",),
+    is_share=True,
+    use=_MAIN
+    | Use.CHART
+    | Use.BY_CLASS
+    | Use.BY_SLICE
+    | Use.AT_THRESHOLD
+    | Use.ON_SUBSETS
+    | Use.AVERAGED
+    | Use.GUARDED,
+    decides=5,
+)
+FPR = CountMetric(
+    "fpr",
+    "False alarm rate (FPR)",
+    "FP / (FP + TN)",
+    "The share of benign flows that were flagged.",
+    lambda c: (c.fp, c.benign),
+    ("benign",),
+    is_share=True,
+    higher_is_better=False,
+    use=_MAIN | Use.BY_SLICE | Use.AT_THRESHOLD | Use.ON_SUBSETS | Use.GUARDED,
+    decides=6,
+    noun="false alarm rate",
+)
+PRECISION = CountMetric(
+    "precision",
+    "Precision (PPV)",
+    "TP / (TP + FP)",
+    "The share of flagged flows that were attacks. It falls where attacks are rarer than here.",
+    lambda c: (c.tp, c.flagged),
+    ("flagged",),
+    is_share=True,
+    use=_MAIN | Use.CHART | Use.BY_CLASS | Use.AT_THRESHOLD | Use.ON_SUBSETS | Use.AVERAGED,
+)
+F1 = replace(f_beta(1), use=_MAIN | Use.CHART | Use.BY_CLASS | Use.AT_THRESHOLD | Use.AVERAGED, decides=4, noun="F1")
+ACCURACY = CountMetric(
+    "accuracy",
+    "Accuracy",
+    "(TP + TN) / (TP + TN + FP + FN)",
+    "The share of flows judged right. Where attacks are rare, flagging nothing scores high too.",
+    lambda c: (c.tp + c.tn, c.total),
+    ("total",),
+    is_share=True,
+    use=Use.HEADLINE | Use.BY_SLICE,
+)
+ROC_AUC = AreaMetric(
+    "roc_auc",
+    "ROC AUC",
+    "P(attack's score > benign flow's score), ties counting half",
+    "How well scores rank attacks above benign flows, over all thresholds: 0.5 is chance.",
+    lambda ranking, _: ranking.roc_auc,
+    lambda steps, _: steps.roc_auc(),
+    influence=0,
+    method="delong",
+    over_pairs=True,
+    use=_MAIN | Use.CHART | Use.BY_CLASS | Use.BY_SLICE | Use.GUARDED,
+    decides=2,
+    noun="ROC AUC",
+)
+
+_ENTRIES: tuple[Metric, ...] = (
+    COST,
+    RECALL,
+    FPR,
+    PRECISION,
+    F1,
+    ACCURACY,
+    CountMetric(
+        "fnr",
+        "Miss rate (FNR)",
+        "FN / (TP + FN)",
+        "The share of attack flows that were missed.",
+        lambda c: (c.fn, c.attacks),
+        ("attacks",),
+        is_share=True,
+        higher_is_better=False,
+    ),
+    CountMetric(
+        "tnr",
+        "Specificity (TNR)",
+        "TN / (FP + TN)",
+        "The share of benign flows that were left alone.",
+        lambda c: (c.tn, c.benign),
+        ("benign",),
+        is_share=True,
+        use=Use.DETAIL,
+    ),
+    CountMetric(
+        "npv",
+        "NPV",
+        "TN / (TN + FN)",
+        "The share of unflagged flows that were benign.",
+        lambda c: (c.tn, c.passed),
+        ("passed",),
+        is_share=True,
+        use=Use.DETAIL,
+    ),
+    CountMetric(
+        "balanced_accuracy",
+        "Balanced accuracy",
+        "(TP / (TP + FN) + TN / (FP + TN)) / 2",
+        "The mean of recall and specificity. Chance scores 0.5, however rare attacks are.",
+        lambda c: (RECALL(c) + ratio(c.tn, c.benign), 2),
+        ("attacks", "benign"),
+    ),
+    CountMetric(
+        "mcc",
+        "MCC",
+        "(TP*TN - FP*FN) / sqrt((TP + FP)*(TP + FN)*(TN + FP)*(TN + FN))",
+        "The correlation of alerts with attacks: 1 is perfect and 0 is chance.",
+        mcc_terms,
+        _ALL_MARGINS,
+    ),
+    CountMetric(
+        "kappa",
+        "Cohen's kappa",
+        "2*(TP*TN - FP*FN) / ((TP + FP)*(FP + TN) + (TP + FN)*(FN + TN))",
+        "Agreement with the truth beyond what chance would give.",
+        kappa_terms,
+        _ALL_MARGINS,
+        use=Use.DETAIL,
+    ),
+    ROC_AUC,
+    AreaMetric(
+        "average_precision",
+        "Average precision",
+        "mean, over attacks, of the precision at that attack's score",
+        "The area under the precision-recall curve. Chance scores the share of attacks.",
+        lambda ranking, _: ranking.average_precision,
+        lambda steps, _: steps.average_precision(),
+        influence=1,
+        method="influence",
+        over_pairs=False,
+        use=Use.HEADLINE | Use.CHART | Use.GUARDED,
+    ),
+    CurveMetric(
+        "partial_auc",
+        "Partial AUC",
+        "ROC area up to the largest tolerable FPR, rescaled (McClish)",
+        "Ranking where false alarms are few enough to matter: 0.5 is chance.",
+        lambda ranking, max_fpr: ranking.partial_auc(max_fpr),
+        lambda steps, max_fpr: steps.partial_auc(max_fpr),
+        title_with_limit="Partial AUC to {} FPR",
+    ),
+    CurveMetric(
+        "recall_at_fpr",
+        "Recall at the FPR limit",
+        "the highest recall at a threshold whose FPR is within the limit",
+        "The share of attack flows found within a budget of false alarms.",
+        lambda ranking, max_fpr: ranking.recall_at_fpr(max_fpr),
+        lambda steps, max_fpr: steps.recall_at_fpr(max_fpr),
+        title_with_limit="Recall at {} FPR",
+    ),
+    ClassMetric(
+        "class_accuracy",
+        "Accuracy, by class",
+        "flows given the right class / flows",
+        "The share of flows whose class was named right.",
+        multiclass.accuracy_terms,
+        is_share=True,
+        use=_MAIN | Use.CHART | Use.ON_SUBSETS | Use.COMPARED,
+    ),
+    ClassMetric(
+        "class_balanced_accuracy",
+        "Balanced accuracy, by class",
+        "mean, over classes, of recall",
+        "Accuracy as if all classes were equally common.",
+        multiclass.mean_recall_terms,
+    ),
+    ClassMetric(
+        "class_mcc",
+        "MCC, by class",
+        "MCC of the whole matrix (Gorodkin)",
+        "The correlation of predicted with actual classes.",
+        partial(mcc_terms, pool=multiclass.over_classes),
+    ),
+    ClassMetric(
+        "class_kappa",
+        "Cohen's kappa, by class",
+        "(accuracy - chance) / (1 - chance)",
+        "Agreement on the class beyond what chance would give.",
+        partial(kappa_terms, pool=multiclass.over_classes),
+        use=Use.DETAIL,
+    ),
+    _average("macro", PRECISION, Use.COMPARED),
+    _average("macro", RECALL, Use.COMPARED),
+    _average("macro", F1, _MAIN | Use.CHART | Use.COMPARED | Use.GUARDED, decides=3, noun="macro F1"),
+    _average("weighted", F1, Use.COMPARED),
+    _average("macro", ROC_AUC, Use.NONE),
+    COST_PER_FLOW,
+    DailyMetric(
+        "alerts_per_day",
+        "Alerts a day",
+        "flows a day * (base rate * recall + (1 - base rate) * FPR)",
+        "Flows that would be flagged in a day of your own traffic.",
+        lambda day: day.flagged,
+        higher_is_better=False,
+    ),
+    DailyMetric(
+        "false_alerts_per_day",
+        "False alerts a day",
+        "flows a day * (1 - base rate) * FPR",
+        "Those of them that are benign.",
+        lambda day: day.fp,
+        higher_is_better=False,
+    ),
+    DailyMetric(
+        "missed_per_day",
+        "Misses a day",
+        "flows a day * base rate * FNR",
+        "Attack flows that would pass in a day.",
+        lambda day: day.fn,
+        higher_is_better=False,
+    ),
+    Metric(
+        "cost_per_day", "Cost a day", "projected errors * prices", "Cost on your own traffic.", higher_is_better=False
+    ),
+    Metric(
+        "projected_cost_per_flow",
+        "Cost per flow, projected",
+        "cost / flows",
+        "Cost per flow at your own base rate.",
+        higher_is_better=False,
+    ),
+)
+METRICS: dict[str, Metric] = {metric.name: metric for metric in _ENTRIES}
+
+
+@cache
+def find_metric(name: str) -> Metric | None:
+    """By its name or an alias. `f0.5` and its like are F-beta, and `macro_`, `weighted_` or `micro_` an average."""
+    if (name := _ALIASES.get(name, name)) in METRICS:
+        return METRICS[name]
+    if re.fullmatch(r"f\d+(?:\.\d+)?(?:e[+-]\d+)?", name) and 0 < float(name[1:]) < math.inf:
+        return f_beta(float(name[1:]))
+    how, _, rest = name.partition("_")
+    averaged = find_metric(rest) if how in multiclass.AVERAGES else None
+    if averaged is None or (type(averaged) is not CountMetric and averaged is not ROC_AUC):
+        return None
+    return METRICS.get(f"{how}_{averaged.name}") or _average(how, averaged)
+
+
+def of_kind(kind: type[Kind]) -> list[Kind]:
+    return [metric for metric in _ENTRIES if type(metric) is kind]
+
+
+def used(use: Use) -> list[Metric]:
+    return [metric for metric in _ENTRIES if use & metric.use]
+
+
+def count_metrics(beta: float) -> list[CountMetric]:
+    """Those that a result has for attack against benign, and for each class."""
+    return of_kind(CountMetric) if beta == 1 else [*of_kind(CountMetric), f_beta(beta)]
+
+
+def class_metrics(beta: float) -> list[ClassMetric]:
+    """Those that a result has over all classes."""
+    averaged = [metric for metric in count_metrics(beta) if Use.AVERAGED in metric.use]
+    averages = (find_metric(f"{how}_{metric.name}") for how in multiclass.AVERAGES for metric in averaged)
+    return list(
+        dict.fromkeys([*of_kind(ClassMetric), *(metric for metric in averages if isinstance(metric, ClassMetric))])
+    )
+
+
+def metric_called(name: str, kind: type[Kind]) -> Kind:
+    """For names that the code itself uses."""
+    metric = find_metric(name)
+    assert isinstance(metric, kind)
+    return metric

@@ -1,1 +1,0 @@
-"""Baseline models: splits, encoding, training and decisions. Only `baseline` imports this."""

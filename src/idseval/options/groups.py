@@ -1,0 +1,299 @@
+"""Every option, declared once. The command line, `help()`, the parsed values and the recorded command come from here.
+
+To add one, add a field to its group, and its public type to the keywords of the commands that take it.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from idseval.named import Named, as_tuple, named_values
+from idseval.options import parsers
+from idseval.options.declaration import checked, late, option, options_of
+from idseval.options.parsers import Split
+
+if TYPE_CHECKING:
+    from idseval.labels.spelling import ClassMap
+    from idseval.options.pricing import Cost
+    from idseval.options.requirements import RequirementRule, SavedResult
+    from idseval.read.clock import Zone
+
+_SOURCES = "Also a list, {name: source}, or a column in memory."
+_TABLE = "Also a frame."
+_output = partial(option, parse=Path, is_recorded=False)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Columns"""
+
+    truth: str | None = option("COLUMN", "The true labels.", parse=str)
+    pred: tuple[Named, ...] = option(
+        "[NAME=]SOURCE",
+        "Predicted labels: a column, a one-column file or FILE:COLUMN.",
+        parse=parsers.sources,
+        repeats=True,
+        in_python=_SOURCES,
+    )
+    score: tuple[Named, ...] = option(
+        "[NAME=]SOURCE", "Scores, higher for attacks.", parse=parsers.sources, repeats=True, in_python=_SOURCES
+    )
+    class_scores: tuple[Named, ...] = option(
+        "[NAME=]PREFIX",
+        "Class probabilities, in columns such as p_normal and p_dos.",
+        parse=parsers.sources,
+        repeats=True,
+        in_python="Also a frame with a column for each class, or {name: {label: source}}.",
+    )
+    id: str | None = option("COLUMN", "Join other files by this column, not by position.", parse=str)
+    category: str | None = option("COLUMN", "Names the attacks of a binary truth.", parse=str)
+    attack_id: str | None = option(
+        "COLUMN", "Groups flows into whole attacks. Default: attack_id, if there.", parse=str
+    )
+    missing: Literal["error", "drop", "unflagged"] = option(
+        "POLICY",
+        "For a row with a gap: error, drop, or, in evaluate, unflagged.",
+        default="error",
+        parse=checked(
+            lambda policy: policy in ("error", "drop", "unflagged"),
+            "--missing {!r} is not one of error, drop and unflagged.",
+        ),
+    )
+    time_format: str | None = option("PATTERN", "How times are written, where that is in doubt: '%d/%m/%Y %H:%M'.")
+
+
+@dataclass(frozen=True)
+class Training:
+    """Training and test rows"""
+
+    test: Any = option(
+        "FILE", "The test rows, with the same columns.", parse=parsers.table, repeats=True, in_python=_TABLE
+    )
+    model: tuple[Named, ...] = option(
+        "[NAME=]MODEL",
+        "gnb, logistic, forest, boosting, never, always, chance, or all.",
+        default="gnb",
+        parse=named_values,
+        repeats=True,
+        in_python="Also any scikit-learn classifier, which is copied and never changed, or {name: model}.",
+    )
+    split: Split | None = option(
+        "HOW", "Without --test: random (the default), time[:COLUMN] or group:COLUMN.", parse=Split.parse
+    )
+    test_size: float = option(
+        "P",
+        "The share of rows that a split holds out.",
+        default=0.25,
+        kind=float,
+        parse=checked(lambda share: 0 < share < 1, "--test-size is a share between 0 and 1, such as 0.25; not {}."),
+    )
+    ignore: tuple[str, ...] = option("COLUMN", "Not a feature.", repeats=True)
+    feature: tuple[str, ...] = option("COLUMN", "A feature, though it looks like an id or a label.", repeats=True)
+    time: str | None = option("COLUMN", "The time of each row, if the data set does not say.", parse=str)
+
+
+@dataclass(frozen=True)
+class AlertLogs:
+    """Alert logs"""
+
+    alerts: tuple[Named, ...] = option(
+        "[NAME=]LOG",
+        "A Suricata, Snort or Zeek alert log, or a glob of its parts.",
+        parse=parsers.logs,
+        repeats=True,
+        in_python="Also a list, or {name: path or paths}.",
+    )
+    windows: Any = option("FILE", "Label the flows by these attack windows.", in_python=_TABLE)
+    timezone: tuple[Named, ...] = option(
+        "[NAME=]ZONE",
+        "The zone of alert logs that state none. Default: UTC.",
+        parse=late("zones", "by_log"),
+        repeats=True,
+    )
+    truth_timezone: Zone | None = option(
+        "ZONE", "The zone of flows and windows that state none. Default: UTC.", parse=late("zones", "of_truth")
+    )
+    clock_offset: tuple[Named, ...] = option(
+        "[NAME=]TIME", "Add this to a log's times, such as -3h or +90s.", parse=parsers.clock_offsets, repeats=True
+    )
+    year: int | None = option(
+        "YEAR",
+        "The year of the first alert, for a log that states none.",
+        kind=int,
+        parse=checked(lambda year: 1970 <= year <= 9000, "--year {} is not a year. Write it like 2024."),
+    )
+    twelve_hour: bool = option("", "Read 1:00 to 7:59 in the truth as after noon.", default=False)
+    tolerance: int = option(
+        "TIME", "How far outside a flow an alert may lie, if inside none.", default="1s", parse=parsers.tolerance
+    )
+    flow_columns: dict[str, str] | None = option(
+        "PART=COLUMN,...",
+        "Name the flows' src, dst, sport, dport, proto, start, end.",
+        parse=parsers.flow_columns,
+        in_python="Also {part: column}.",
+    )
+    allow_unmatched: bool = option("", "Go on even if almost no alert matches.", default=False)
+    list_alerts: Path | None = _output("FILE", "Write each alert's line and what became of it, as CSV.")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Labels"""
+
+    benign: tuple[object, ...] = option(
+        "LABEL", "A benign label; NAME=LABEL for one detector's.", parse=as_tuple, repeats=True
+    )
+    positive: object | None = option("LABEL", "The one label that is an attack.")
+    classes: ClassMap | Literal["own"] | None = option(
+        "MAP",
+        "Map attack names to categories: kdd99, a file, or smurf=dos,satan=probe. For baseline, own keeps the names.",
+        parse=late("classes", "parse_classes"),
+        in_python="Also {attack: category}.",
+        reads_files=True,
+    )
+
+
+@dataclass(frozen=True)
+class Deciding:
+    """Deciding"""
+
+    cost: Cost | None = option(
+        "PRICES",
+        "fp=10,fn=1 (numbers or columns), kdd99, or a file with a labelled matrix.",
+        parse=late("pricing", "parse_cost"),
+        in_python='Also {"fp": 10, "fn": 1}, {actual: {predicted: price}}, or a labelled pandas frame.',
+        reads_files=True,
+    )
+    threshold: tuple[Named, ...] = option(
+        "[NAME=]T",
+        "Flag at score >= T, or by cost, f1, 'fpr<=0.01', 'recall>=0.9', 'alerts<=99'.",
+        parse=late("thresholds", "parse_thresholds"),
+        repeats=True,
+        in_python="Also {name: threshold}.",
+    )
+    tune_on: Any = option(
+        "FILE", "Choose thresholds on these other rows.", parse=parsers.table, repeats=True, in_python=_TABLE
+    )
+    base_rate: float | None = option(
+        "P",
+        "The share of attacks on your own network.",
+        kind=float,
+        parse=checked(
+            lambda rate: 0 < rate < 1, "--base-rate is the share of attacks, between 0 and 1, such as 0.001; not {}."
+        ),
+    )
+    flows_per_day: float | None = option(
+        "N",
+        "The size of your own network.",
+        kind=float,
+        parse=checked(lambda flows: 0 < flows < math.inf, "--flows-per-day must be above 0, not {}."),
+    )
+    by: tuple[str, ...] = option(
+        "COLUMN[:WINDOW]", "Slice by a column, or by time as in start:1h.", parse=parsers.slicings, repeats=True
+    )
+    max_fpr: float = option(
+        "P",
+        "The limit for partial AUC and recall at a fixed FPR.",
+        default=0.01,
+        kind=float,
+        parse=checked(lambda limit: 0 < limit <= 1, "--max-fpr must be above 0 and at most 1, not {}."),
+    )
+    beta: float = option(
+        "B",
+        "The F-beta to report beside F1.",
+        default=2.0,
+        kind=float,
+        parse=checked(lambda beta: 0 < beta < math.inf, "--beta must be above 0, not {}."),
+    )
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """Uncertainty"""
+
+    cluster: str | None = option(
+        "COLUMN[:WINDOW]", "The unit that is independent: a host, an attack, a span of time.", parse=str
+    )
+    weight: str | None = option("COLUMN", "Row weights; k counts as k copies.", parse=str)
+    resamples: int = option(
+        "N",
+        "Resamples for each interval.",
+        default=2_000,
+        kind=int,
+        parse=checked(
+            lambda count: 100 <= count <= 1_000_000, "--resamples must lie between 100 and 1,000,000, not {}."
+        ),
+    )
+    seed: int = option(
+        "N",
+        "Seeds all randomness.",
+        default=0,
+        kind=int,
+        parse=checked(lambda seed: seed >= 0, "--seed must be 0 or more, not {}."),
+    )
+
+
+@dataclass(frozen=True)
+class Gates:
+    """Gates"""
+
+    require: tuple[RequirementRule, ...] = option(
+        "RULE",
+        "Exit with 1 unless, say, 'recall>=0.9' or 'fpr.high<=0.01'.",
+        parse=late("requirements", "parse_requirements"),
+        repeats=True,
+        in_python="The report's `passed` then says whether all hold.",
+    )
+    no_worse_than: SavedResult | None = option(
+        "FILE",
+        "Exit with 1 if a main figure is worse than in this saved JSON result.",
+        parse=late("requirements", "parse_saved"),
+        in_python="Also a Report.",
+        reads_files=True,
+    )
+
+
+@dataclass(frozen=True)
+class Output:
+    """Output"""
+
+    json: Path | None = _output("FILE|-", "Write the result as JSON; on the command line, - is standard output.")
+    html: Path | None = _output("FILE", "Write a self-contained page.")
+    export: tuple[Named, ...] = option(
+        "[PART=]FILE",
+        "Write tables (.md, .tex, .csv) or charts (.svg, .png, .pdf), or one PART.",
+        parse=parsers.exports,
+        repeats=True,
+        is_recorded=False,
+    )
+    predictions: Path | None = _output("FILE", "Write each test row's truth and predictions, for evaluate.")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Scale"""
+
+    memory: int | None = option(
+        "SIZE",
+        "Spill to disk beyond this, such as 2GB. Default: a quarter of the machine.",
+        parse=parsers.memory,
+        in_python="Also a number of bytes.",
+        is_recorded=False,
+    )
+    scheduler: Any = option(
+        "ADDRESS", "Run on this Dask cluster.", in_python="Also a distributed.Client.", is_recorded=False
+    )
+
+
+GROUPS = (Columns, Training, AlertLogs, Labels, Deciding, Uncertainty, Gates, Output, Scale)
+"""Each one's docstring is its heading in `--help`."""
+OPTIONS = {name: declared for group in GROUPS for name, declared in options_of(group).items()}
+
+
+def checked_option(name: str, given: Any) -> Any:
+    """For a method that takes one of these options as a plain keyword."""
+    return OPTIONS[name].parsed(name, given)

@@ -1,0 +1,141 @@
+"""Whole columns of a table, for the commands that need every row at once."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+
+import numpy as np
+import polars as pl
+
+from idseval.errors import InputError, quote
+from idseval.read import words
+from idseval.read.chunk import Chunk, Kind, ShardSize
+from idseval.read.numbers import column_numbers
+from idseval.read.series import to_text
+from idseval.read.table import Request, Table
+from idseval.typedefs import Array
+
+_GLANCE = ShardSize(1 << 16)
+_DECIMAL_COMMA = r"^\W*\d+,(?:\d{1,2}|\d{4,})\W*$"
+
+
+def likely_kinds(table: Table, columns: Collection[str]) -> dict[str, Kind]:
+    """A hint from the first rows. It decides how fast a column is read, never what it means."""
+    kinds: dict[str, Kind] = dict.fromkeys(columns, "text")
+    if (shard := next(table.shards(Request(kinds), _GLANCE), None)) is None:
+        return kinds
+    return {cells.name: "number" if _plain_numbers(cells) is not None else "text" for cells in shard().frame}
+
+
+def _plain_numbers(cells: pl.Series) -> pl.Series | None:
+    """The cells as floats, if none needs a second look."""
+    if not (cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.String, pl.Null)):
+        return None
+    if cells.dtype == pl.String and len(cells) > 100 and _plain_numbers(cells.head(100)) is None:
+        return None
+    numbers = cells.cast(pl.Float64, strict=False)
+    return numbers if numbers.null_count() == cells.null_count() else None
+
+
+def in_doubt(chunks: Sequence[Chunk]) -> list[str]:
+    """Columns with commas in some chunks, whose others were read as numbers: a 1.200 there may be a thousand."""
+    return [
+        column
+        for column in chunks[0].frame.columns
+        if any(chunk.frame[column].dtype.is_float() for chunk in chunks)
+        and any(own.dtype == pl.String and own.str.contains(",").any() for own in (c.frame[column] for c in chunks))
+    ]
+
+
+def joined(parts: Sequence[pl.Series]) -> pl.Series:
+    """Consecutive parts of a column as one, even if they were read as different types."""
+    if len({part.dtype for part in parts}) == 1:
+        return pl.concat(parts)
+    numbers = [own for own in map(_plain_numbers, parts) if own is not None]
+    return pl.concat(numbers if len(numbers) == len(parts) else map(to_text, parts))
+
+
+class Places:
+    """Where each row of consecutive chunks came from."""
+
+    def __init__(self, chunks: Sequence[Chunk]) -> None:
+        self._starts = [0, *accumulate(len(chunk.frame) for chunk in chunks)]
+        self._lines = [chunk.line_numbers() for chunk in chunks]
+        self._chunks = [replace(chunk, frame=pl.DataFrame(), margin=None) for chunk in chunks]
+
+    def chunks(self, rows: Array, frame: pl.DataFrame) -> list[Chunk]:
+        """A frame of the rows at these rising places, cut where they came from different chunks."""
+        ends = np.searchsorted(rows, self._starts).tolist()
+        return [
+            replace(chunk, frame=frame[first:last], lines=lines[rows[first:last] - start], left_out=Counter())
+            for chunk, lines, start, (first, last) in zip(
+                self._chunks, self._lines, self._starts, pairwise(ends), strict=False
+            )
+            if first < last
+        ]
+
+    def __call__(self, row: int, column: str) -> str:
+        at = bisect_right(self._starts, row) - 1
+        return self._chunks[at].place(row - self._starts[at], column)
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A column as floats or as text, with nulls for gaps. Among floats, `unreadable` keeps what is no number."""
+
+    values: pl.Series
+    unreadable: pl.Series | None = None
+
+
+def typed(cells: pl.Series, place: Callable[[int], str], deciding_rows: int) -> Typed:
+    """Numbers, if most filled cells among the first `deciding_rows` are; else text, in one spelling."""
+    if (numbers := _plain_numbers(cells)) is not None:
+        numbers = numbers.rechunk()  # rows are gathered from it again and again
+        return Typed(numbers.fill_nan(None) if numbers.is_nan().any() else numbers)
+    cells = to_text(cells).rechunk()
+    distinct = cells.unique(maintain_order=True).drop_nulls()
+    text = distinct.str.normalize("NFKC").str.strip_chars(" \t\r\"'")
+    numbers = _numbers(text, lambda at: place((cells == distinct[at]).arg_true()[0]))
+    is_word = numbers.is_null() & ~text.str.to_lowercase().is_in(list(words.MISSING))
+
+    def rows_of(values: pl.Series) -> int:
+        return int(cells.head(deciding_rows).is_in(values.implode()).sum()) if len(values) else 0
+
+    def spread(values: pl.Series) -> pl.Series:
+        return cells.replace_strict(distinct, values, default=None, return_dtype=values.dtype)
+
+    number_rows = rows_of(distinct.filter(numbers.is_not_null()))
+    if not is_word.any() or (number_rows and number_rows >= rows_of(distinct.filter(is_word))):
+        return Typed(spread(numbers), spread(text.set(~is_word, None)) if is_word.any() else None)
+    # A category written 7 in one file and 7.0 in another is the same.
+    tidy = text.str.replace(r"^(\d+)\.0+$", "$1").replace("", None)
+    return Typed(cells if tidy.equals(distinct) else spread(tidy))
+
+
+def check_marks(cells: Mapping[str, pl.Series], columns: Mapping[str, Typed], places: Places, rows: slice) -> None:
+    """In a table with decimal commas, another column's 1.500 could be fifteen hundred."""
+    numbers = {name: own.values[rows] for name, own in columns.items() if own.values.dtype != pl.String}
+    as_text = {name: cells[name][rows] for name in numbers if cells[name].dtype == pl.String}
+    if not (commas := [name for name, text in as_text.items() if text.str.contains(_DECIMAL_COMMA).any()]):
+        return
+    for name, values in numbers.items():
+        is_fraction = values.is_finite() & (values != values.floor())
+        fractions = values.filter(is_fraction).abs()
+        if name in as_text and as_text[name].str.contains(",").any():
+            continue
+        if len(fractions) and (fractions.is_between(1, 1000) & (fractions.round(3) == fractions)).all():
+            raise InputError(
+                f"{places(rows.start + is_fraction.arg_true()[0], name)}: the point could separate thousands, since "
+                f"{quote(commas[0])} has decimal commas. Save the file with decimal points and no thousands separators."
+            )
+
+
+def _numbers(text: pl.Series, place: Callable[[int], str]) -> pl.Series:
+    """Distinct cells as numbers, with hexadecimal ports and booleans among them."""
+    lower = text.str.to_lowercase()
+    hexadecimal = lower.str.extract(r"^0x([\da-f]{1,15})$").str.to_integer(base=16)
+    booleans = lower.replace_strict(words.BOOLEANS, default=None, return_dtype=pl.Int64)
+    numbers = pl.Series(column_numbers(text, place), dtype=pl.Float64).fill_nan(None)
+    return numbers.fill_null(hexadecimal.fill_null(booleans).cast(pl.Float64))

@@ -1,0 +1,189 @@
+"""Fit a model on the training rows and let it decide on others. No test label ever comes here."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from joblib import parallel_config
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
+
+from idseval.align.account import lowest_risk
+from idseval.engine.threads import CORES
+from idseval.errors import InputError, listing, quote
+from idseval.metrics.cost import Prices, Pricing
+from idseval.training.dataset import Dataset
+from idseval.training.encoding import Encoder
+from idseval.training.models import Recipe, Setting
+from idseval.training.splits import shuffled_rank, stratified
+from idseval.training.thresholds import even_risk, tuned_threshold
+from idseval.typedefs import Array
+
+_ENOUGH_ROWS = 20_000
+_TUNING_SHARE = 0.25
+_ROWS_OF_EACH_CLASS_TO_TUNE = 20
+_ROWS_AT_ONCE = 100_000
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """All that a model learns from. `targets` are class codes, which index `is_attack` and both axes of `risks`.
+
+    Rows with the same number in `vectors` have the same features.
+    """
+
+    features: pl.DataFrame
+    targets: Array
+    vectors: Array
+    is_attack: Array
+    prices: Prices | None
+    risks: Array | None
+    seed: int
+
+    def setting(self) -> Setting:
+        sizes = np.bincount(self.targets, minlength=len(self.is_attack))
+        benign, attack = (int((sizes * kind).argmax()) for kind in (~self.is_attack, self.is_attack))
+        return Setting(self.seed, "balanced" if np.count_nonzero(sizes) > 2 else None, benign, attack)
+
+    def thinned(self) -> Array:
+        """One row of each feature vector, so that floods of copies do not drown the rest.
+
+        Where there are few vectors, more copies stay: there, how often each has a label is all the evidence.
+        """
+        copies = -(-_ENOUGH_ROWS // len(np.unique(self.vectors)))
+        is_kept = shuffled_rank(self.vectors, self.seed) < copies
+        is_lost = np.bincount(self.targets[is_kept], minlength=len(self.is_attack)) == 0
+        return np.flatnonzero(is_kept | is_lost[self.targets])
+
+
+@dataclass(frozen=True)
+class ModelOutput:
+    """A class code for each row and, if the model has one, a score that is higher for attacks."""
+
+    codes: Array
+    scores: Array | None
+    decision: str
+    fitted_rows: int
+    threshold: float | None = None
+    converged: bool = True
+
+
+class _Fitted:
+    """An encoder and an estimator, both fitted on the same rows."""
+
+    def __init__(self, recipe: Recipe, training: TrainingSet, rows: Array) -> None:
+        features, targets = training.features[rows], training.targets[rows]
+        self._encode, self._size = Encoder.fit(features), len(training.is_attack)
+        # Some estimators insist on classes 0 to n, with none absent.
+        self._classes, dense = np.unique(targets, return_inverse=True)
+        self.estimator = recipe.build(training.setting())
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", ConvergenceWarning)
+            self.estimator.fit(self._encode(features), dense)
+        self.converged = not any(issubclass(own.category, ConvergenceWarning) for own in caught)
+
+    def call(self, method: str, features: pl.DataFrame) -> Array:
+        # Threads would add up a forest's trees in any order, and the last digits would differ between runs.
+        with parallel_config(backend="sequential"):
+            parts = [getattr(self.estimator, method)(self._encode(own)) for own in features.iter_slices(_ROWS_AT_ONCE)]
+        return np.concatenate(parts)
+
+    def predict(self, features: pl.DataFrame) -> Array:
+        dense = self.call("predict", features)
+        if dense.shape != (len(features),) or not np.isin(dense, np.arange(len(self._classes))).all():
+            raise ValueError("predict must give one of the training classes for each row")
+        codes: Array = self._classes[dense.astype(np.intp)]
+        return codes
+
+    def probabilities(self, features: pl.DataFrame) -> Array:
+        table = np.zeros((len(features), self._size))
+        table[:, self._classes] = self.call("predict_proba", features)
+        if not np.isfinite(table).all():
+            raise ValueError("its probabilities are not finite")
+        return table
+
+
+def training_set(data: Dataset, vectors: Array, pricing: Pricing, seed: int, *, names_classes: bool) -> TrainingSet:
+    """Unless models name classes, their two targets are benign and attack."""
+    training, is_attack = ~data.in_test, data.classes.is_attack
+    assert is_attack is not None
+    targets = data.classes.codes[training]
+    flags = is_attack[targets]
+    if flags.all() or not flags.any():
+        raise InputError(
+            f"the training rows are all {'attacks' if flags.any() else 'benign'}, and a model must see both kinds. "
+            "Add rows of the other kind, choose another --split, or check --benign."
+        )
+    features = data.frame().filter(training)
+    if all(column.n_unique() == 1 for column in features):
+        raise InputError(f"no feature varies among the training rows: {listing(data.features)}. Add one that does.")
+    if pricing.matrix and not names_classes:
+        raise InputError(
+            f"the cost matrix prices the classes {listing(pricing.matrix.labels)}, so models must name classes. "
+            "Add --classes FILE, or --classes own for the labels as they are."
+        )
+    if not names_classes:
+        targets, is_attack = flags.astype(np.intp), np.array([False, True])
+    risks = pricing.by_class(data.classes.names)
+    return TrainingSet(features, targets, vectors[training], is_attack, pricing.fixed, risks, seed)
+
+
+def train(name: str, recipe: Recipe, training: TrainingSet, features: pl.DataFrame, copy_of: Array) -> ModelOutput:
+    """Decide on the test rows: `features` holds the distinct ones, and `copy_of` says which each row is."""
+    if not recipe.reads_features:
+        guesser = recipe.build(training.setting()).fit(np.zeros((len(training.targets), 1)), training.targets)
+        return ModelOutput(guesser.predict(np.zeros((len(copy_of), 1))), None, "no feature", len(training.targets))
+    try:
+        # These matrices are too narrow for BLAS threads to pay. OpenMP threads spin while they wait for one
+        # another, so with one on every core, any other busy process slows boosting several times over.
+        with threadpool_limits({"blas": 1, "openmp": max(1, CORES // 2)}):
+            return _learn(recipe, training, features, copy_of)
+    except (ValueError, TypeError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise InputError(f"{quote(name)} cannot be trained on these rows ({reason}). Try another --model.") from error
+
+
+def _learn(recipe: Recipe, training: TrainingSet, features: pl.DataFrame, copy_of: Array) -> ModelOutput:
+    rows = training.thinned() if recipe.thins_copies else np.arange(len(training.targets))
+    fitted, is_attack = _Fitted(recipe, training, rows), training.is_attack
+    scores: Any = None
+    if hasattr(fitted.estimator, "predict_proba"):
+        probabilities = fitted.probabilities(features)
+        scores = _attack_probability(probabilities, is_attack)
+    elif hasattr(fitted.estimator, "decision_function") and is_attack.tolist() == [False, True]:
+        scores = fitted.call("decision_function", features)
+
+    threshold = None
+    if recipe.heeds_cost and training.prices is not None:
+        threshold, decision = _threshold(recipe, training, rows, training.prices)
+        is_trained = np.bincount(training.targets, minlength=len(is_attack)) > 0
+        allowed = ((scores >= threshold)[:, None] == is_attack) & is_trained
+        codes = np.where(allowed, probabilities, -1).argmax(axis=1)
+    elif recipe.heeds_cost and training.risks is not None:
+        trained = np.unique(training.targets)
+        codes = trained[lowest_risk(probabilities, training.risks[:, trained])]
+        decision = "the lowest expected cost"
+    else:
+        codes, decision = fitted.predict(features), "the most likely class"
+    scores = None if scores is None else scores[copy_of]
+    return ModelOutput(codes[copy_of], scores, decision, len(rows), threshold, fitted.converged)
+
+
+def _attack_probability(probabilities: Array, is_attack: Array) -> Array:
+    total: Array = probabilities[:, is_attack].sum(axis=1).clip(0, 1)
+    return total
+
+
+def _threshold(recipe: Recipe, training: TrainingSet, rows: Array, prices: Prices) -> tuple[float, str]:
+    """Tuned on training rows that a second copy of the model has not seen, if there are enough of them."""
+    threshold = even_risk(prices)
+    held_out = stratified(training.targets[rows], _TUNING_SHARE, training.seed)
+    is_attack = training.is_attack[training.targets[rows[held_out]]]
+    if np.bincount(is_attack, minlength=2).min() >= _ROWS_OF_EACH_CLASS_TO_TUNE:
+        probabilities = _Fitted(recipe, training, rows[~held_out]).probabilities(training.features[rows[held_out]])
+        tuned = tuned_threshold(_attack_probability(probabilities, training.is_attack), is_attack, prices)
+        if tuned != threshold:
+            return tuned, f"score >= {tuned:.4g}, the cheapest on held-out training rows"
+    return threshold, f"score >= {threshold:.4g}, the lowest expected cost"

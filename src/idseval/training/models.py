@@ -1,0 +1,141 @@
+"""The models, with all their settings. To add one, add a `Recipe` to `RECIPES`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from scipy.sparse import csr_array
+from sklearn.base import clone, is_outlier_detector, is_regressor
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler
+
+from idseval.errors import InputError, listing, quote
+from idseval.named import Named
+from idseval.read.words import squeeze
+from idseval.training.encoding import signed_log
+
+# A model that learns rare classes by heart is not moved by their weights or prices. These settings for several
+# classes won the validation in benchmarks/kdd_settings.py, which reads no test row.
+_BALANCED_FOREST = {"min_samples_leaf": 5}
+_BALANCED_BOOSTING = {"max_leaf_nodes": 6, "max_iter": 30}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a recipe may know. `benign` and `attack` are the codes of the commonest class of each kind."""
+
+    seed: int
+    class_weight: str | None
+    benign: int
+    attack: int
+
+
+@dataclass(frozen=True)
+class Recipe:
+    description: str
+    build: Callable[[Setting], Any]
+    heeds_cost: bool = False
+    thins_copies: bool = False
+    reads_features: bool = True
+
+
+def _logged(*steps: Any) -> Any:
+    return make_pipeline(FunctionTransformer(signed_log), *steps)
+
+
+def _logistic(setting: Setting) -> Any:
+    # Scaling from the minimum keeps the zeros of one-hot columns, and the fit is many times faster on a sparse matrix.
+    regression = LogisticRegression(class_weight=setting.class_weight, max_iter=500)
+    return _logged(MinMaxScaler(clip=True), FunctionTransformer(csr_array), regression)
+
+
+def _forest(setting: Setting) -> Any:
+    smoothing = _BALANCED_FOREST if setting.class_weight else {}
+    return _logged(
+        RandomForestClassifier(class_weight=setting.class_weight, random_state=setting.seed, n_jobs=-1, **smoothing)
+    )
+
+
+def _boosting(setting: Setting) -> Any:
+    smoothing = _BALANCED_BOOSTING if setting.class_weight else {}
+    # Without a penalty, leaves that hold a rare class can take huge steps.
+    boosting = HistGradientBoostingClassifier(l2_regularization=1, early_stopping=False, **smoothing)
+    return _logged(boosting.set_params(class_weight=setting.class_weight, random_state=setting.seed))
+
+
+RECIPES = {
+    "gnb": Recipe("Gaussian naive Bayes", lambda _: GaussianNB()),
+    "logistic": Recipe("logistic regression", _logistic, heeds_cost=True, thins_copies=True),
+    "forest": Recipe("random forest", _forest, heeds_cost=True, thins_copies=True),
+    "boosting": Recipe("gradient boosting", _boosting, heeds_cost=True, thins_copies=True),
+    "never": Recipe(
+        "flags nothing", lambda own: DummyClassifier(strategy="constant", constant=own.benign), reads_features=False
+    ),
+    "always": Recipe(
+        "flags everything", lambda own: DummyClassifier(strategy="constant", constant=own.attack), reads_features=False
+    ),
+    "chance": Recipe(
+        "guesses by the training shares",
+        lambda own: DummyClassifier(strategy="stratified", random_state=own.seed),
+        reads_features=False,
+    ),
+}
+_OTHER_NAMES = {
+    "gnb": ("nb", "naivebayes"),
+    "logistic": ("lr", "logreg", "logisticregression"),
+    "forest": ("rf", "randomforest"),
+    "boosting": ("gb", "hgb", "gbt", "gradientboosting"),
+}
+
+
+def choose(models: Iterable[Named]) -> dict[str, Recipe]:
+    """From names, `all` and estimators, each with a name of the user's or without."""
+    chosen: dict[str, Recipe] = {}
+    for name, model in _spelled_out(models):
+        recipe = RECIPES[_known(model)] if isinstance(model, str) else _own_recipe(model)
+        if chosen.setdefault(name, recipe) is not recipe:
+            raise InputError(f"two models are called {quote(name)}. Name each, as in model={{'A': a, 'B': b}}.")
+    if not chosen:
+        raise InputError(f"--model needs at least one of {listing(RECIPES)}, or all.")
+    return chosen
+
+
+def _spelled_out(models: Iterable[Named]) -> Iterator[tuple[str, Any]]:
+    for name, model, _ in models:
+        if name is not None:
+            yield name, model
+        elif not isinstance(model, str):
+            yield type(model).__name__, model
+        else:
+            for part in model.split(","):
+                yield from ((known, known) for known in (RECIPES if part == "all" else [_known(part)]))
+
+
+def _known(text: str) -> str:
+    for name in RECIPES:
+        if squeeze(text) in (name, *_OTHER_NAMES.get(name, ())):
+            return name
+    raise InputError(f"--model {quote(text)} is not a model. Choose from {listing(RECIPES)}, or all.")
+
+
+def _own_recipe(estimator: Any) -> Recipe:
+    is_estimator = hasattr(estimator, "fit") and hasattr(estimator, "predict") and not isinstance(estimator, type)
+    if not is_estimator or (
+        hasattr(estimator, "__sklearn_tags__") and (is_regressor(estimator) or is_outlier_detector(estimator))
+    ):
+        raise InputError(
+            f"{quote(estimator)} is not a classifier. Pass an object with fit and predict, such as "
+            "DecisionTreeClassifier(); for any other detector, give its output to idseval.evaluate."
+        )
+
+    def build(setting: Setting) -> Any:
+        copy = clone(estimator, safe=False)
+        parameters = copy.get_params() if hasattr(copy, "get_params") else {}
+        unseeded = [name for name, value in parameters.items() if name.endswith("random_state") and value is None]
+        return copy.set_params(**dict.fromkeys(unseeded, setting.seed)) if unseeded else copy
+
+    return Recipe(type(estimator).__name__, build, heeds_cost=hasattr(estimator, "predict_proba"))

@@ -1,0 +1,136 @@
+"""The tables of `audit` and `baseline`: which labels, which features, which times."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from idseval.align.plan import Field, find_truth
+from idseval.align.sources import expected_columns
+from idseval.errors import InputError, listing, plural, quote
+from idseval.options.parsed import Options
+from idseval.read.column_format import ColumnFormat
+from idseval.read.table import Table, open_table
+from idseval.read.times import decide_times, parse_times
+from idseval.result.findings import Code
+from idseval.result.model import Finding
+from idseval.result.phrases import joined
+from idseval.training import features
+from idseval.training.dataset import Dataset, check_features, load
+from idseval.typedefs import Array
+
+
+@dataclass(frozen=True)
+class LabelledTables:
+    """The first table and any test table, each with its truth. Column names are those of the first."""
+
+    tables: list[tuple[Table, Field]]
+    options: Options
+    time: str | None
+    is_time_needed: bool
+    """Whether an option asks for the times, rather than their column being found by its name."""
+
+    @classmethod
+    def open(cls, data: Any, options: Options) -> "LabelledTables":
+        columns, training = options.columns, options.training
+        if columns.missing == "unflagged":
+            raise InputError("--missing 'unflagged' is not error or drop, the choices for a row with no label.")
+        given = zip((data, *training.test), ("the frame", "the test frame"), strict=False)
+        opened = [
+            open_table(source, expected_columns([columns.truth]), name, options.stated_format) for source, name in given
+        ]
+        tables = [(table, find_truth(table, columns.truth, columns.category)) for table in opened]
+        first, by_time = opened[0], training.split is not None and training.split.kind == "time"
+        if (named := (by_time and training.split and training.split.column) or training.time) is not None:
+            return cls(tables, options, first.find(named), True)
+        likely = [first.preset.time] if first.preset else first.among(features.TIME_NAMES)
+        time = first.get(likely[0]) if len(likely) == 1 and all(table.get(likely[0]) for table in opened) else None
+        return cls(tables, options, time, by_time or columns.time_format is not None)
+
+    @property
+    def first(self) -> Table:
+        return self.tables[0][0]
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for table, _ in self.tables for path in table.paths]
+
+    @property
+    def taken(self) -> dict[str, str]:
+        return {"truth": str(self.tables[0][1])} | ({"time": self.time} if self.time else {})
+
+    @property
+    def _insisted(self) -> list[str]:
+        return list(map(self.first.find, self.options.training.feature))
+
+    def load(self, set_aside: Mapping[str, str], raw: Collection[str]) -> Dataset:
+        """`set_aside` gives more columns that are no features, with the reason; `raw` ones are kept as they are."""
+        table, truth = self.tables[0]
+        ignored = list(map(table.find, self.options.training.ignore))
+        if clash := [name for name in self._insisted if name in (*ignored, truth.column, truth.category)]:
+            raise InputError(f"--feature names {listing(clash)}, which holds the truth or is ignored. Drop the option.")
+        times = {self.time: features.TIME} if self.time else {}
+        return load(
+            self.tables,
+            self.options.meaning.under(table.preset),
+            self.options.columns.missing,
+            set_aside=times | dict(set_aside) | dict.fromkeys(ignored, "ignored"),
+            insisted=self._insisted,
+            raw=[*raw, *times],
+        )
+
+    def time_format(self, data: Dataset, column: str) -> ColumnFormat:
+        return decide_times(data.raw[column], partial(data.place, column=column), self.first.format_of(column))
+
+    def times(self, data: Dataset) -> tuple[Array | None, list[Finding]]:
+        """Each row's time as a number. A column that nobody asked for and that cannot be read is only noted."""
+        if self.time is None:
+            return None, []
+        try:
+            times = parse_times(
+                data.raw[self.time], partial(data.place, column=self.time), self.time_format(data, self.time)
+            )
+        except InputError as error:
+            if self.is_time_needed:
+                raise
+            return None, [Code.TIMES_NOT_CHECKED.finding(f"The order in time was not checked: {error}")]
+        return times.cast(pl.Float64).to_numpy(), []
+
+    def without_second_labels(self, data: Dataset) -> tuple[Dataset, list[Finding]]:
+        """Set aside the features that restate the labels of the training rows."""
+        training = ~data.in_test
+        if data.classes.is_attack is None:
+            return data, []
+        is_attack = data.classes.is_attack[data.classes.codes[training]]
+        restating = [
+            name
+            for name in data.features
+            if name not in self._insisted
+            and features.restates_label(data.columns[name].values.filter(training), is_attack)
+        ]
+        if not restating:
+            return data, []
+        not_features = data.not_features | dict.fromkeys(restating, features.SECOND_LABEL)
+        check_features(self.first, data.columns, not_features)
+        note = Code.SECOND_LABEL.finding(
+            f"Not used as a feature: {listing(restating)}, where one value marks exactly the benign training "
+            "rows, as in a second label. If it is a real feature, name it with --feature COLUMN."
+        )
+        return replace(data, not_features=not_features), [note]
+
+    def reading_notes(self, data: Dataset) -> Iterator[Finding]:
+        """What was left out of each table, and which feature cells could not be read."""
+        names = [self.first.name, *(f"the test rows of {table.name}" for table, _ in self.tables[1:])]
+        for name, reasons in zip(names, data.left_out, strict=True):
+            if reasons:
+                counted = joined([f"{rows:,} {reason}" for reason, rows in sorted(reasons.items())])
+                yield Code.ROWS_LEFT_OUT.finding(f"Left out of {name}: {counted}.")
+        for name in data.features:
+            if (cells := data.columns[name].unreadable) is not None and len(rows := cells.is_not_null().arg_true()):
+                yield Code.UNREADABLE_FEATURE.finding(
+                    f"{data.place(rows[0], name)}: {quote(cells[rows[0]])} is not a number, as the column's other "
+                    f"cells are ({plural(len(rows), 'cell')} in all). Models take such a cell as a gap."
+                )
