@@ -21,6 +21,12 @@ def data():
     return Path(folder)
 
 
+@pytest.fixture(scope="session")
+def lab():
+    """The folder of synthetic traffic with its Suricata logs."""
+    return Path(__file__).parent / "lab"
+
+
 @dataclass
 class Ran:
     status: int

@@ -108,27 +108,33 @@ def test_windows_alone_and_with_flows(write):
 
 @pytest.mark.parametrize("name", "AB")
 @pytest.mark.parametrize("memory", [None, "1MB"])
-def test_the_lab(data, name, memory):
-    expected = json.loads((data / "lab/expected.json").read_text())[name]
-    found = judge(data / "lab/truth.csv", data / "lab" / name / "eve.json", memory=memory, cost="fp=10,fn=1")
-    assert cells(found) == [expected[cell] for cell in ("TP", "FP", "FN", "TN")]
-    assert sorted(found["attacks"]["missed"]) == expected["missed_attacks"]
-    alerts, labels = found["alerts"], expected["alerts_by_label"]
+def test_the_lab(lab, name, memory):
+    expected = json.loads((lab / "expected.json").read_text())[name]
+    detector = judge(lab / "truth.csv", lab / name / "eve.json", memory=memory, cost="fp=10,fn=1")
+    assert cells(detector) == [expected[cell] for cell in ("TP", "FP", "FN", "TN")]
+    assert sorted(detector["attacks"]["missed"]) == expected["missed_attacks"]
+    alerts, labels = detector["alerts"], expected["alerts_by_label"]
     assert (alerts["on_attacks"], alerts["on_benign"], alerts["unmatched"]) == (labels["attack"], labels["benign"], 1)
     assert alerts["per_day"]["value"] == pytest.approx(expected["alerts_per_day_linear"], abs=0.05)
-    false = {rule["rule"]: rule["false_flows"] for rule in found["rules"] if rule["false_flows"]}
+    false = {rule["rule"]: rule["false_flows"] for rule in detector["rules"] if rule["false_flows"]}
     assert false == {f"1:{sid}": len(flows) for sid, flows in expected["false_alarms"].items()}
 
 
-def test_the_lab_by_severity_and_from_fast_log(data):
-    assert cells(judge(data / "lab/truth.csv", data / "lab/A/eve.json", threshold=2)) == [15, 1, 13, 39]
-    found = judge(data / "lab/truth.csv", data / "lab/A/fast.log")
-    assert (cells(found), found["alerts"]["ambiguous"], found["alerts"]["unmatched"]) == ([13, 4, 15, 36], 1, 2)
+def test_the_lab_by_severity_and_from_fast_log(lab):
+    assert cells(judge(lab / "truth.csv", lab / "A/eve.json", threshold=2)) == [15, 1, 13, 39]
+    detector = judge(lab / "truth.csv", lab / "A/fast.log")
+    assert (cells(detector), detector["alerts"]["ambiguous"], detector["alerts"]["unmatched"]) == (
+        [13, 4, 15, 36],
+        1,
+        2,
+    )
 
 
-def test_a_run_logged_twice_is_noticed(data, write):
-    log = write((data / "lab/A/eve.json").read_bytes() * 2, "log")
-    assert "repeated_run" in [own.code for own in idseval.evaluate(data / "lab/truth.csv", alerts=log).result.findings]
+def test_a_run_logged_twice_is_noticed(lab, write):
+    log = write((lab / "A/eve.json").read_bytes() * 2, "log")
+    assert "repeated_run" in [
+        finding.code for finding in idseval.evaluate(lab / "truth.csv", alerts=log).result.findings
+    ]
 
 
 def test_the_sample_logs_parse(data):
@@ -170,17 +176,17 @@ def test_matching_agrees_with_trying_every_pair(write, memory):
     assert found["alerts"]["ambiguous"] == (fits.sum(axis=1) > 1).sum()
 
 
-def test_without_prices_logs_are_judged_by_what_they_alert_on(data):
-    logs = {name: data / f"lab/{name}/eve.json" for name in "AB"}
-    report = idseval.evaluate(data / "lab/truth.csv", alerts=logs)
+def test_without_prices_logs_are_judged_by_what_they_alert_on(lab):
+    logs = {name: lab / f"{name}/eve.json" for name in "AB"}
+    report = idseval.evaluate(lab / "truth.csv", alerts=logs)
     assert report.verdict.startswith("B has the better F1")
 
 
-def test_two_runs_under_one_name_are_noticed(data):
-    report = idseval.evaluate(data / "lab/truth.csv", alerts=str(data / "lab/*/eve.json"))
+def test_two_runs_under_one_name_are_noticed(lab):
+    report = idseval.evaluate(lab / "truth.csv", alerts=str(lab / "*/eve.json"))
     assert "overlapping_logs" in [finding.code for finding in report.result.findings]
 
 
-def test_an_event_type_in_another_case_is_still_an_alert(data, write):
-    log = write((data / "lab/A/eve.json").read_text().replace('"event_type":"alert"', '"event_type":"Alert "'), "eve")
-    assert idseval.evaluate(data / "lab/truth.csv", alerts={"A": log}).result.detectors["A"].alerts.total == 23
+def test_an_event_type_in_another_case_is_still_an_alert(lab, write):
+    log = write((lab / "A/eve.json").read_text().replace('"event_type":"alert"', '"event_type":"Alert "'), "eve")
+    assert idseval.evaluate(lab / "truth.csv", alerts={"A": log}).result.detectors["A"].alerts.total == 23
