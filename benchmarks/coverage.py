@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from itertools import repeat
 
 import numpy as np
-from idseval.metrics.binary import Counts, find_metric
 from scipy.special import ndtr, ndtri
 
 import idseval
+from idseval.metrics.counts import Counts
+from idseval.metrics.registry import find_metric
 
 SHOWN = (
     "recall",

@@ -100,8 +100,13 @@ def test_a_twelve_hour_clock_moves_only_one_to_eight(write):
         (0, {"truth_timezone": ""}, "--truth-timezone '' is not a zone."),
         (0, {"timezone": "B=UTC"}, "--timezone names 'B', but the logs are 'A'."),
         (0, {"clock_offset": "soon"}, "--clock-offset 'soon' is not a length of time."),
-        (0, {"clock_offset": ["1h", "2h"]}, "--clock-offset is given twice for the same log. Write NAME=VALUE once"),
-        *[(0, {"year": year}, f"--year {year} is not a year. Write it like 2024.") for year in (1969, 9001, 2024.5)],
+        (
+            0,
+            {"clock_offset": ["1h", "2h"]},
+            "--clock-offset is given twice for the same detector. Write NAME=VALUE once",
+        ),
+        *[(0, {"year": year}, f"--year {year} is not a year. Write it like 2024.") for year in (1969, 9001)],
+        (0, {"year": 2024.5}, "--year must be a whole number, not 2024.5."),
     ],
 )
 def test_a_time_that_would_be_a_guess_is_refused(write, time, options, message):

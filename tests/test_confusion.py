@@ -10,12 +10,13 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from idseval.metrics.binary import METRICS
 from pytest import approx
 from sklearn import metrics as reference
 
 import idseval
 from idseval import InputError, confusion
+from idseval.metrics.kinds import CountMetric
+from idseval.metrics.registry import of_kind
 
 REFERENCES = {
     "accuracy": reference.accuracy_score,
@@ -58,7 +59,7 @@ def rows(classes):
 
 
 def test_every_metric_has_a_reference():
-    assert REFERENCES.keys() == METRICS.keys()
+    assert REFERENCES.keys() == {metric.name for metric in of_kind(CountMetric)}
 
 
 @given(rows(2))

@@ -6,10 +6,10 @@ import shlex
 from pathlib import Path
 
 import pytest
-from idseval.metrics.binary import METRICS
 
 import idseval
 from idseval.cli.commands import app
+from idseval.metrics.registry import METRICS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

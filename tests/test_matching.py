@@ -216,10 +216,10 @@ def test_a_flow_lasts_as_long_as_its_columns_say(write, columns, options):
         (
             {},
             {"flow_columns": "src"},
-            "--flow-columns 'src' must pair parts with columns, as in src=client,dst=server.",
+            "--flow-columns 'src' cannot be read. Write each name once, like src=client,dst=server,",
         ),
         ({}, {"tolerance": "-1s"}, "--tolerance cannot be negative."),
-        ({}, {"tolerance": "1w"}, "--tolerance '1w' is not a length of time. Write it like 2s, 0.5s, -3h or 1h30m."),
+        ({}, {"tolerance": "1y"}, "--tolerance '1y' is not a length of time. Write it like 2s, 0.5s, -3h or 1h30m."),
         ({}, {"alerts": {"A": 1.5}}, "alerts= takes the path of a log, a list of paths, or {name: path}."),
         ({}, {"alerts": None}, "--list-alerts lists the alerts of a log, and there is none. Pass one with --alerts."),
         ({}, {"tune_on": "x"}, "--tune-on does not work with --alerts or --windows. Give --threshold NAME=T instead."),

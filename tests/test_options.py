@@ -51,7 +51,7 @@ REFUSALS = [
     (lambda: evaluate(cost="dear"), "--cost 'dear' is not prices like fp=10,fn=1, nor kdd99, nor a file."),
     (lambda: evaluate(cost={}), "--cost needs prices like fp=10,fn=1, kdd99, or a matrix with labels."),
     (lambda: evaluate(cost="fp=1,000,fn=1"),
-     "--cost 'fp=1,000,fn=1' cannot be read. Write each name once, like fp=10,fn=1, with no commas in numbers."),
+     "--cost 'fp=1,000,fn=1' cannot be read. Write each name once, like fp=10,fn=1, with no other commas."),
     (lambda: evaluate(cost="fp=1,fn=1,FP=2"), "--cost 'fp=1,fn=1,FP=2' cannot be read. ..."),
     (lambda: evaluate(cost="fp=1,fn=1,x=1"),
      "--cost needs a price for both fp and fn, as in fp=10,fn=1, but has 'fp', 'fn', 'x'."),
@@ -67,7 +67,7 @@ REFUSALS = [
      "The rules are cost, f1, 'fpr<=0.01', 'recall>=0.9' and 'alerts<=100'."),
     (lambda: evaluate(threshold=np.nan), "--threshold must be a number or a rule, not NaN."),
     (lambda: evaluate(threshold=[1, 2]),
-     "--threshold is given twice for the same detector. Write NAME=T once for each."),
+     "--threshold is given twice for the same detector. Write NAME=VALUE once for each."),
     (lambda: evaluate(threshold="z=1"), "--threshold names 'z', but the detectors to cut are 's'."),
     (lambda: evaluate(threshold=1, pred="s=y_true"),
      "--threshold applies to scores, and there are none. Pass them with --score."),
@@ -119,7 +119,7 @@ REFUSALS = [
     (lambda: Confusion.from_counts(tp=-1, fp=0, fn=0, tn=0), "counts must be numbers of 0 or more."),
     (lambda: confusion(range(4001), [0] * 4001), "truth has more than 4,000 distinct values, the limit for classes, "
      f"so it holds scores or ids rather than labels. {SCORES_HINT}"),
-    (lambda: MATRIX.interval("auc"), "there is no metric 'auc'. Try one of accuracy, recall, ..., or macro_f1."),
+    (lambda: MATRIX.interval("auc"), "there is no metric 'auc'. Try one of recall, fpr, ..., or macro_f1."),
     (lambda: MATRIX.interval("f1", method="wilson"), "method 'wilson' does not fit f1. Use 'bootstrap'."),
     (lambda: MATRIX.interval("fpr", level=1), "the level must lie between 0 and 1, not 1."),
     (lambda: CURVE.interval("f1"), "a curve has no metric 'f1'. Try 'roc_auc' or 'average_precision'."),
@@ -165,7 +165,7 @@ REFUSALS = [
     (lambda: baseline({"label": list("ab"), "x": [1, 2]}), f"... is benign, and a baseline {NAME_IT}"),
     (lambda: baseline({"label": ["unknown"], "x": [1]}),
      "the frame has no labelled row. If a label stands for benign flows, use --benign."),
-    (lambda: baseline({"label": [0, None, None], "x": [1, 2, 3]}), "...: the label is missing (2 rows in all). Correct "
+    (lambda: baseline({"label": [0, None, None], "x": [1, 2, 3]}), "...: the value is missing (2 rows in all). Correct "
      "it, or leave such rows out with --missing drop, or, if it stands for benign flows, say so with --benign."),
     (lambda: baseline(ignore=["x", "g"]), "the frame has no feature beside its labels. Set aside: 'x' (ignored), "
      "'g' (ignored). Name one with --feature COLUMN to use it all the same."),
@@ -179,7 +179,7 @@ REFUSALS = [
     (lambda: baseline(model={"g": "gnb"}, by="g"), "'g' would name two columns of the predictions. Rename one."),
     (lambda: baseline(model=3), "3 is not a classifier. Pass an object with fit and predict, such as "
      "DecisionTreeClassifier(); for any other detector, give its output to idseval.evaluate."),
-    (lambda: baseline(predictions="-"), "--predictions '-' is taken by another output. Give it a file of its own."),
+    (lambda: baseline(predictions="-"), "--predictions cannot go to standard output. Give it a file of its own."),
     (lambda: drop_in.confusion_matrix([0], [0], labels=[]), "'labels' should contain at least one label."),
     (lambda: drop_in.confusion_matrix([0], [0], labels=[1]),
      "At least one label specified must be in y_true, which has 0."),

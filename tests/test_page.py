@@ -43,8 +43,8 @@ def test_metrics_show_their_formulas_with_the_counts():
     assert "Flagging nothing scores 0.99 here" in text
 
 
-def test_attack_windows_show_no_formula_that_mixes_attacks_with_connections(data):
-    text = words(idseval.evaluate(data / "lab/windows.csv", alerts={"A": data / "lab/A/eve.json"}))
+def test_attack_windows_show_no_formula_that_mixes_attacks_with_connections(lab):
+    text = words(idseval.evaluate(lab / "windows.csv", alerts={"A": lab / "A/eve.json"}))
     assert "12 / (12 + 4)" in text
     assert "12 / (12 + 6)" not in text
     assert "Real alerts" not in text

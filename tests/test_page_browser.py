@@ -206,8 +206,7 @@ def test_only_the_parts_that_apply_are_drawn(show, case):
     assert not {"None", "NaN", "nan", "null", "Infinity"} & set(page.inner_text("main").replace("%", " ").split())
 
 
-def test_alert_logs_show_their_account_and_rules(show, data):
-    lab = data / "lab"
+def test_alert_logs_show_their_account_and_rules(show, lab):
     report = idseval.evaluate(
         lab / "truth.csv", alerts={name: lab / name / "eve.json" for name in "AB"}, cost="fp=10,fn=1"
     )

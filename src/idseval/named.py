@@ -52,7 +52,7 @@ def comma_pairs(text: str, what: str, example: str) -> dict[str, str]:
     values = {pair.name: pair.value.strip() for pair in pairs if pair.name}
     if not all(values.values()) or len({name.lower() for name in values}) < len(pairs):
         raise InputError(
-            f"{what} {quote(text)} cannot be read. Write each name once, like {example}, with no commas in numbers."
+            f"{what} {quote(text)} cannot be read. Write each name once, like {example}, with no other commas."
         )
     return values
 

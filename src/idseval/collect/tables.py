@@ -43,6 +43,8 @@ def open_evaluation(data: Any, options: Options, name: str = "the frame") -> Inp
     if options.logs.list_alerts is not None and not logs.files:
         raise InputError("--list-alerts lists the alerts of a log, and there is none. Pass one with --alerts.")
     has_windows = options.logs.windows is not None
+    if has_windows and options.given.keys() & {"truth", "category", "attack_id"}:
+        raise InputError("--windows labels the flows, so --truth, --category and --attack-id do not apply.")
     expected = expected_columns([columns.truth, columns.id], [*columns.pred, *columns.score])
     if logs.files or has_windows:
         expected += FLOW_HEADINGS
@@ -70,8 +72,6 @@ def _flow_columns(table: Table, options: Options) -> FlowColumns:
 
 
 def _labelled_by(windows: Table, flows: Table, options: Options) -> Table:
-    if options.given.keys() & {"truth", "category", "attack_id"}:
-        raise InputError("--windows labels the flows, so --truth, --category and --attack-id do not apply.")
     labels = in_windows.WindowLabels(_flow_columns(flows, options), read_windows(windows, options.logs.truth_timezone))
     return replace(flows, paths=[*flows.paths, *windows.paths], derived=labels)
 

@@ -26,7 +26,7 @@ class Targets:
         drawn += [(path, (suffix, None)) for path, suffix in ((output.json, ".json"), (output.html, ".html")) if path]
         paths = [*(path for path, _ in drawn), *filter(None, (options.logs.list_alerts, output.predictions))]
         if len({path.resolve() for path in paths}) < len(paths):
-            raise InputError("two outputs name the same file. Give each its own.")
+            raise InputError("two outputs name the same file. Give each a file of its own.")
         if output.predictions == Path("-"):
             raise InputError("--predictions cannot go to standard output. Give it a file of its own.")
         for path in paths:
