@@ -5,13 +5,25 @@ It then has its interval, its differences, its gates and its place in every view
 
 import math
 import re
+import sys
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any, TypeVar
 
+import numpy as np
+
 from idseval.metrics import multiclass
 from idseval.metrics.counts import kappa_terms, mcc_terms, ratio
-from idseval.metrics.kinds import AreaMetric, ClassMetric, CountMetric, CurveMetric, DailyMetric, Metric, Use
+from idseval.metrics.kinds import (
+    AreaMetric,
+    ClassMetric,
+    CountMetric,
+    CurveMetric,
+    DailyMetric,
+    LossMetric,
+    Metric,
+    Use,
+)
 
 Kind = TypeVar("Kind", bound=Metric)
 _ALIASES = {"tpr": "recall", "sensitivity": "recall", "ppv": "precision", "specificity": "tnr"}
@@ -227,6 +239,23 @@ _ENTRIES: tuple[Metric, ...] = (
         lambda ranking, max_fpr: ranking.recall_at_fpr(max_fpr),
         lambda steps, max_fpr: steps.recall_at_fpr(max_fpr),
         title_with_limit="Recall at {} FPR",
+    ),
+    LossMetric(
+        "brier",
+        "Brier score",
+        "mean of (score - truth)^2, with a truth of 1 for attacks and 0 for benign flows",
+        "How far scores are from the truth, taken as probabilities of an attack: 0 is perfect.",
+        lambda p: (1 - p) ** 2,
+        higher_is_better=False,
+    ),
+    LossMetric(
+        "log_loss",
+        "Log loss",
+        "mean of -ln(the probability given to the true class)",
+        "Like the Brier score, but a confident mistake weighs far more.",
+        # As in scikit-learn, so that one certain mistake does not make the mean infinite.
+        lambda p: -np.log(p.clip(sys.float_info.epsilon, 1 - sys.float_info.epsilon)),
+        higher_is_better=False,
     ),
     ClassMetric(
         "class_accuracy",
