@@ -15,6 +15,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
+from results import assert_alike
 
 import idseval
 from idseval import Accumulator, InputError
@@ -36,21 +37,8 @@ def synthetic(rows, seed=0, decimals=15):
     return pl.DataFrame({"id": np.arange(rows), "label": label, "a": a.round(decimals), "b": b, "p": guess, **groups})
 
 
-def flat(part, path=""):
-    if not isinstance(part, dict | list):
-        return {path: part}
-    items = part.items() if isinstance(part, dict) else enumerate(part)
-    return {name: value for key, inner in items for name, value in flat(inner, f"{path}/{key}").items()}
-
-
-def assert_same(found, expected):
-    found, expected = (
-        {name: value for name, value in flat(own.to_dict()).items() if not name.startswith("/settings")}
-        for own in (found, expected)
-    )
-    assert found.keys() == expected.keys()
-    differing = {name: (value, expected[name]) for name, value in found.items() if value != expected[name]}
-    assert {name: pair for name, pair in differing.items() if pair[0] != approx(pair[1], rel=1e-7, abs=1e-12)} == {}
+def assert_same(report, expected):
+    assert_alike(*({**one.to_dict(), "settings": None} for one in (report, expected)))
 
 
 @settings(max_examples=8)

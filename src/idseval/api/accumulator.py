@@ -74,11 +74,13 @@ class Accumulator:
         check_aligned({"truth": truth, "predicted": predicted, "scores": scores, "weights": weights})
         actual = self._labels(truth, "truth")
         output = (
-            check_floats_hold(as_numbers(scores, "scores"), "scores")
+            check_floats_hold(as_numbers(scores, "scores", is_whole=False), "scores")
             if predicted is None
             else self._labels(predicted, "predicted")
         )
-        self._stream.add(Stream.of_batch(actual, output, None if weights is None else as_weights(weights)))
+        self._stream.add(
+            Stream.of_batch(actual, output, None if weights is None else as_weights(weights, is_whole=False))
+        )
         return self
 
     def merge(self, other: "Accumulator") -> Self:

@@ -8,6 +8,7 @@ import numpy as np
 from idseval import limits
 from idseval.errors import InputError, listing
 from idseval.read.codes import Coded, encode_objects, encode_small_numbers
+from idseval.read.column_format import ColumnFormat, UndecidedFormat
 from idseval.typedefs import AnyColumn, Array
 
 
@@ -85,14 +86,11 @@ def encode(column: AnyColumn) -> Coded:
     return encode_series(to_series(column))
 
 
-def as_numbers(column: AnyColumn, role: str) -> Array:
-    """A column of finite numbers, in its own type so that nothing is rounded."""
+def as_numbers(column: AnyColumn, role: str, *, is_whole: bool = True) -> Array:
+    """A column of finite numbers, in its own type so that nothing is rounded. It may be one batch of a longer one."""
     values = as_numeric(column, role)
     if values is None:
-        from idseval.read.numbers import column_numbers
-        from idseval.read.series import to_series
-
-        values = column_numbers(to_series(column), lambda row: f"{role}, row {row}")
+        values = _numbers_in_text(column, role, is_whole)
     if values.dtype.kind == "b":
         return values.view(np.uint8)
     if values.dtype.kind == "f" and np.count_nonzero(finite := np.isfinite(values)) < len(values):
@@ -104,6 +102,22 @@ def as_numbers(column: AnyColumn, role: str) -> Array:
     return values
 
 
+def _numbers_in_text(column: AnyColumn, role: str, is_whole: bool) -> Array:
+    from idseval.read.numbers import check_exact, column_numbers, parse_numbers
+    from idseval.read.series import to_series
+
+    def place(row: int) -> str:
+        return f"{role}, row {row} (counting from 0)"
+
+    cells = to_series(column)
+    try:
+        numbers = column_numbers(cells, place) if is_whole else parse_numbers(cells, ColumnFormat())
+    except UndecidedFormat:
+        raise InputError(f"one batch of {role} cannot show what its commas mean. Pass numbers, not text.") from None
+    check_exact(cells, numbers, place)
+    return numbers
+
+
 def check_floats_hold(numbers: Array, role: str) -> Array:
     """Refuse integers that would lose digits as floats."""
     if numbers.dtype.kind in "iu" and len(
@@ -113,8 +127,8 @@ def check_floats_hold(numbers: Array, role: str) -> Array:
     return numbers
 
 
-def as_weights(column: AnyColumn) -> Array:
-    weights = as_numbers(column, "weights").astype(np.float64, copy=False)
+def as_weights(column: AnyColumn, *, is_whole: bool = True) -> Array:
+    weights = as_numbers(column, "weights", is_whole=is_whole).astype(np.float64, copy=False)
     if len(weights) and weights.min() < 0:
         row = int(weights.argmin())
         raise InputError(f"weights, row {row} (counting from 0): {weights[row]} is negative.")

@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -129,11 +129,26 @@ class LazyReader:
     columns: list[str]
 
     def shards(self, wanted: Mapping[str, Kind], shard_size: ShardSize) -> Iterator[Shard]:
+        has_margin = self.query.collect_schema().dtypes()[0] == pl.String
+        columns = [
+            pl.nth(self.columns.index(name)).alias(name) for name in _with_first(wanted, self.columns, has_margin)
+        ]
         start = 0
-        query = self.query.select(pl.nth([self.columns.index(column) for column in wanted]))
-        for frame in query.collect_batches(chunk_size=shard_size.rows):
-            yield partial(Chunk, frame, self.name, start, _FROM_ZERO)
+        for frame in self.query.select(columns).collect_batches(chunk_size=shard_size.rows):
+            margin = _loaded_margin(frame, self.columns[0])
+            yield partial(Chunk, frame[list(wanted)], self.name, start, _FROM_ZERO, margin=margin)
             start += len(frame)
+
+
+def _loaded_margin(frame: pl.DataFrame, first: str) -> Margin | None:
+    if frame.schema.get(first) != pl.String:
+        return None
+    return Margin(first, partial(frame.get_column, first), is_numbered(frame[first].head(_SAMPLE_ROWS)))
+
+
+def _with_first(wanted: Iterable[str], columns: Sequence[str], has_margin: bool) -> list[str]:
+    """A query runs only once, so its margin cannot wait until it is needed."""
+    return list(dict.fromkeys([*wanted, columns[0]] if has_margin else wanted))
 
 
 @dataclass(frozen=True)
@@ -145,14 +160,17 @@ class DaskReader:
     columns: list[str]
 
     def shards(self, wanted: Mapping[str, Kind], shard_size: ShardSize) -> Iterator[Shard]:
-        names = [self.frame.columns[self.columns.index(column)] for column in wanted]
-        for number, partition in enumerate(self.frame[names].partitions):
-            yield partial(_compute, partition, f"{self.name}, partition {number}")
+        has_margin = self.frame.dtypes.iloc[0].kind == "O"
+        names = _with_first(wanted, self.columns, has_margin)
+        partitions = self.frame[[self.frame.columns[self.columns.index(name)] for name in names]].partitions
+        for number, partition in enumerate(partitions):
+            yield partial(_compute, partition, self.columns[0], names, list(wanted), f"{self.name}, partition {number}")
 
 
-def _compute(partition: Any, name: str) -> Chunk:
-    frame = partition.compute(scheduler="synchronous")
-    return Chunk(pl.DataFrame({str(name): to_series(frame[name]) for name in frame}), name, 0, _FROM_ZERO)
+def _compute(partition: Any, first: str, names: list[str], wanted: list[str], source: str) -> Chunk:
+    computed = partition.compute(scheduler="synchronous")
+    frame = pl.DataFrame({name: to_series(column) for name, (_, column) in zip(names, computed.items(), strict=True)})
+    return Chunk(frame[wanted], source, 0, _FROM_ZERO, margin=_loaded_margin(frame, first))
 
 
 def is_dask(data: object) -> bool:

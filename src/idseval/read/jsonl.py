@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import polars as pl
 
 from idseval.errors import InputError, quote
-from idseval.read.chunk import Chunk, Kind, Shard, ShardSize, tidy_names
+from idseval.read.chunk import Chunk, Kind, Margin, Shard, ShardSize, is_numbered, tidy_names
 from idseval.read.delimited import block_shards, may_have_lost_digits, numbered_lines
 from idseval.read.files import Block, File
+
+_SAMPLE_ROWS = 200
 
 
 def _record(name: str, line: int, text: str) -> dict[str, Any]:
@@ -31,14 +33,18 @@ def _record(name: str, line: int, text: str) -> dict[str, Any]:
 class JsonLinesReader:
     file: File
     keys: list[str]
+    is_numbered: bool
 
     @classmethod
     def open(cls, file: File) -> "JsonLinesReader":
         """Columns are the keys found in the first lines."""
         lines = [line.decode("utf-8-sig", "replace") for line in file.head.splitlines()]
         whole = enumerate(lines[:-1] if len(lines) > 10 else lines, 1)
-        keys = {key: None for line, text in whole if text.strip() for key in _record(file.name, line, text)}
-        return cls(file, list(keys))
+        records = [_record(file.name, line, text) for line, text in whole if text.strip()]
+        keys = list(dict.fromkeys(key for record in records for key in record))
+        # A number that JSON writes as one leaves no room for a word.
+        first_cells = (record.get(keys[0]) for record in records[:_SAMPLE_ROWS] if keys)
+        return cls(file, keys, is_numbered(cell if isinstance(cell, str) else "" for cell in first_cells))
 
     @property
     def name(self) -> str:
@@ -53,6 +59,13 @@ class JsonLinesReader:
         return block_shards(self.file, partial(self._parse, {keys[name]: wanted[name] for name in wanted}), shard_size)
 
     def _parse(self, wanted: dict[str, Kind], block: Block) -> Chunk:
+        margin = Margin(self.columns[0], partial(self._first_cells, block), self.is_numbered)
+        return replace(self._columns(wanted, block), margin=margin)
+
+    def _first_cells(self, block: Block) -> pl.Series:
+        return self._columns({self.keys[0]: "text"}, block).frame.to_series()
+
+    def _columns(self, wanted: dict[str, Kind], block: Block) -> Chunk:
         data = block.read()
         schema = {key: pl.Float64 if kind in ("number", "score") else pl.String for key, kind in wanted.items()}
         try:
