@@ -16,7 +16,7 @@ from sklearn.base import clone
 import idseval
 from idseval.read.presets import KDD99_CATEGORIES, KDD99_COSTS
 from idseval.training.encoding import Encoder
-from idseval.training.models import RECIPES, Setting
+from idseval.training.models import MODELS, FitContext
 
 FOLDS = 3
 CANDIDATES = {
@@ -59,7 +59,7 @@ def main(path):
     print("| Model | Setting | Validation cost |\n|---|---|---|")
     for model, settings in CANDIDATES.items():
         for setting in settings:
-            pipeline = RECIPES[model].build(Setting(seed=0, class_weight="balanced", benign=0, attack=1))
+            pipeline = MODELS[model].build(FitContext(seed=0, class_weight="balanced", benign=0, attack=1))
             pipeline[-1].set_params(**setting)
             print(f"| {model} | {setting} | {validation_cost(pipeline, features, names):.3f} |", flush=True)
 

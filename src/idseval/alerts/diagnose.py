@@ -82,7 +82,9 @@ class Gaps:
         middle = int(low[deepest] + high[closed[deepest]]) // 2
         offsets = [0, *(round(middle / step) * step for step in _ROUND_OFFSETS), middle]
         fits = list(map(self.fitting, offsets))
-        return next(own for own in zip(offsets, fits, strict=True) if own[1] >= _NEARLY_ALL * max(fits))
+        return next(
+            offset_fit for offset_fit in zip(offsets, fits, strict=True) if offset_fit[1] >= _NEARLY_ALL * max(fits)
+        )
 
 
 @dataclass(frozen=True)
@@ -101,9 +103,9 @@ def find_remedy(name: str, log: Log, sampled: int, pairs: pl.DataFrame, toleranc
     plain = Gaps.of(pairs, tolerance)
     now, (offset, fits), causes, options = plain.fitting(0), plain.best(), [], []
     if (afternoon := pairs["afternoon"].to_numpy()).any():
-        own_offset, own_fits = Gaps.of(pairs, tolerance, afternoon).best()
-        if (own_fits, -abs(own_offset)) > (fits, -abs(offset)):
-            offset, fits = own_offset, own_fits
+        shifted_offset, shifted_fits = Gaps.of(pairs, tolerance, afternoon).best()
+        if (shifted_fits, -abs(shifted_offset)) > (fits, -abs(offset)):
+            offset, fits = shifted_offset, shifted_fits
             causes.append("the truth has a 12-hour clock without AM or PM")
             options.append("--twelve-hour")
     if fits <= now * _WORTH_A_CHANGE:

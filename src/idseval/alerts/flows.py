@@ -107,16 +107,16 @@ class FlowColumns:
     def find(cls, table: Table, zone: Zone | None, given: Mapping[str, str]) -> "FlowColumns":
         if unknown := [part for part in given if part not in NAMES]:
             raise InputError(f"--flow-columns names {listing(unknown)}, but the parts are {listing(NAMES, 20)}.")
-        found = {part: column for part, names in NAMES.items() if (column := find_column(table, names))}
+        columns = {part: column for part, names in NAMES.items() if (column := find_column(table, names))}
         if table.preset and "CIC" in table.preset.name and (column := table.get("Flow Duration")):
-            found["duration_us"] = column
-        found |= {part: table.find(column) for part, column in given.items()}
-        ends = [part for parts in (given, found) for part in ("end", *_DURATIONS) if part in parts]
-        lacking = [part for part in ("src", "dst", "start") if part not in found] + ([] if ends else ["end"])
+            columns["duration_us"] = column
+        columns |= {part: table.find(column) for part, column in given.items()}
+        ends = [part for parts in (given, columns) for part in ("end", *_DURATIONS) if part in parts]
+        lacking = [part for part in ("src", "dst", "start") if part not in columns] + ([] if ends else ["end"])
         lacking += [
             part
             for part, other in (("sport", "dport"), ("dport", "sport"))
-            if other in found.keys() - {part} and part not in found
+            if other in columns.keys() - {part} and part not in columns
         ]
         if lacking:
             raise InputError(
@@ -125,7 +125,8 @@ class FlowColumns:
                 "for the end. A data set's machine-learning files often lack them: use its full flow files."
             )
         return cls(
-            {part: own for part, own in found.items() if part not in ("end", *_DURATIONS) or part == ends[0]}, zone
+            {part: column for part, column in columns.items() if part not in ("end", *_DURATIONS) or part == ends[0]},
+            zone,
         )
 
     @property
@@ -134,7 +135,9 @@ class FlowColumns:
 
     def connections(self, chunk: Chunk) -> pl.DataFrame:
         return network.connections(
-            chunk.frame.select(**{part: pl.nth(chunk.frame.columns.index(own)) for part, own in self.columns.items()})
+            chunk.frame.select(
+                **{part: pl.nth(chunk.frame.columns.index(column)) for part, column in self.columns.items()}
+            )
         )
 
     def spans(self, chunk: Chunk, rows: Array) -> tuple[Array, Array]:
@@ -151,6 +154,6 @@ class FlowColumns:
             if start.dtype == end.dtype == pl.String and not end.has_nulls():
                 rows = [start.arg_min() or 0, end.arg_max() or 0]
                 ends = [start[rows[0]] or "", end[rows[1]]]
-                if all(re.fullmatch(r"\d{4}-\d\d-\d\d[T ][\d:.]+(?:Z|\+00:?00)", own) for own in ends):
+                if all(re.fullmatch(r"\d{4}-\d\d-\d\d[T ][\d:.]+(?:Z|\+00:?00)", timestamp) for timestamp in ends):
                     return np.array(rows)
         return np.arange(len(chunk.frame))

@@ -49,14 +49,14 @@ def _json_fields(block: Block, paths: Sequence[str]) -> pl.DataFrame:
     """Fields as text, under paths such as `alert/gid`, and whether each line is `blank`."""
     steps = [path.partition("/")[::2] for path in paths]
     schema: dict[str, Any] = {
-        key: pl.Struct({own: pl.String for outer, own in steps if outer == key}) if inner else pl.String
+        key: pl.Struct({subkey: pl.String for outer, subkey in steps if outer == key}) if inner else pl.String
         for key, inner in steps
     }
     try:
         frame = pl.read_ndjson(block.read(), schema=schema)
         if len(frame) == block.lines:
             fields = (pl.col(key).struct.field(inner) if inner else pl.col(key) for key, inner in steps)
-            return frame.select(*(own.alias(path) for own, path in zip(fields, paths, strict=True)), blank=False)
+            return frame.select(*(field.alias(path) for field, path in zip(fields, paths, strict=True)), blank=False)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         pass  # some line is damaged, and only it may be lost
     lines = _lines(block)
@@ -231,10 +231,10 @@ def recognise(file: File) -> LogFormat | None:
     lines = [line[:4096] for line in file.head.decode("utf-8-sig", "replace").splitlines() if line.strip()]
     if not lines:
         return None
-    fits = [sum(map(bool, map(re.compile(own.mark).search, lines))) for own in FORMATS]
+    fits = [sum(map(bool, map(re.compile(log_format.mark).search, lines))) for log_format in FORMATS]
     if not max(fits):
         raise InputError(
-            f"{file.name} is not an alert log in a known format: {', '.join(own.name for own in FORMATS)}. "
+            f"{file.name} is not an alert log in a known format: {', '.join(known.name for known in FORMATS)}. "
             "Pass a table of predictions with --pred or --score."
         )
     return FORMATS[fits.index(max(fits))]

@@ -93,21 +93,21 @@ class WindowLabels:
 
 def place_in_windows(log: Log, windows: Sequence[Window], tolerance: int) -> Log:
     """Each `unit` counts the attacks from 1, in the order of their first windows."""
-    units = {name: unit for unit, name in enumerate(dict.fromkeys(own.name for own in windows), 1)}
+    units = {name: unit for unit, name in enumerate(dict.fromkeys(window.name for window in windows), 1)}
     traffic, at = _Traffic(log.alerts), log.alerts["at"].fill_null(0).to_numpy()
-    found, is_doubtful = np.zeros(len(at), np.int64), np.zeros(len(at), bool)
+    unit_of, is_doubtful = np.zeros(len(at), np.int64), np.zeros(len(at), bool)
     for slack in (0, tolerance):
-        is_open = found == 0
+        is_open = unit_of == 0
         for window, covered in _covered(windows, traffic, at, at, slack):
             rows = covered[is_open[covered]]
-            is_doubtful[rows] |= (found[rows] != 0) & (found[rows] != units[window.name])
-            found[rows] = units[window.name]
+            is_doubtful[rows] |= (unit_of[rows] != 0) & (unit_of[rows] != units[window.name])
+            unit_of[rows] = units[window.name]
     status_rules = [
         StatusRule(~_NAMES_A_HOST, UNMATCHED, "it names no host"),
         StatusRule(pl.col("doubtful"), AMBIGUOUS, "the windows of several attacks fit it"),
         StatusRule(pl.col("unit") == 0, UNMATCHED, "it is in no attack's window"),
     ]
-    return place(log, pl.DataFrame({"unit": found, "doubtful": is_doubtful}), status_rules)
+    return place(log, pl.DataFrame({"unit": unit_of, "doubtful": is_doubtful}), status_rules)
 
 
 def pair_with_windows(log: Log, windows: Sequence[Window]) -> tuple[int, pl.DataFrame]:
@@ -116,8 +116,8 @@ def pair_with_windows(log: Log, windows: Sequence[Window]) -> tuple[int, pl.Data
     traffic, rows = _Traffic(sample), np.arange(len(sample))
     pairs = (
         sample.select("alert", "at")
-        .filter(traffic.fits(own, rows))
-        .with_columns(pl.lit(getattr(own, part), pl.Int64).alias(part) for part in ("start", "end", "afternoon"))
-        for own in windows
+        .filter(traffic.fits(window, rows))
+        .with_columns(pl.lit(getattr(window, part), pl.Int64).alias(part) for part in ("start", "end", "afternoon"))
+        for window in windows
     )
     return len(sample), pl.concat(pairs)

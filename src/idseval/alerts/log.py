@@ -55,18 +55,18 @@ def read_log(files: Sequence[File], clock: LogClock, engine: Engine) -> Log:
     shard_size = ShardSize.within(engine, 8)
     jobs = (
         (shard,)
-        for number, (file, own) in enumerate(zip(files, recognised, strict=True))
-        if own is not None
-        for shard in block_shards(file, partial(_parse, own, number), shard_size)
+        for number, (file, log_format) in enumerate(zip(files, recognised, strict=True))
+        if log_format is not None
+        for shard in block_shards(file, partial(_parse, log_format, number), shard_size)
     )
     frames, other_lines = [_typed(pl.DataFrame(schema=formats.COLUMNS), 0, 1).drop("message")], 0
     messages: dict[str, str] = {}
-    for _, (frame, own_messages, others) in engine.make(_load, jobs, f"Reading {files[0].name}"):
+    for _, (frame, shard_messages, others) in engine.make(_load, jobs, f"Reading {files[0].name}"):
         frames.append(frame)
-        messages = own_messages | messages
+        messages = shard_messages | messages
         other_lines += others
     alerts = pl.concat(frames)
-    names = ", ".join(dict.fromkeys(own.name for own in recognised if own)) or "empty"
+    names = ", ".join(dict.fromkeys(log_format.name for log_format in recognised if log_format)) or "empty"
     zoneless, lacks_year = alerts["local"].any(), alerts["yearless"].any() and clock.year is None
     timed = _with_severities(_on_time_line(alerts, clock))
     return Log([file.name for file in files], names, timed, messages, other_lines, clock, zoneless, lacks_year)
@@ -85,19 +85,21 @@ def _load(shard: Shard) -> tuple[Pieces, tuple[pl.DataFrame, dict[str, str], int
 
 def _typed(lines: pl.DataFrame, file_number: int, first_line: int) -> pl.DataFrame:
     text = (
-        lines.with_columns(**{name: pl.lit(None, own) for name, own in formats.COLUMNS.items() if name not in lines})
+        lines.with_columns(
+            **{name: pl.lit(None, dtype) for name, dtype in formats.COLUMNS.items() if name not in lines}
+        )
         .with_columns(pl.col(pl.Boolean).fill_null(False), line=pl.int_range(pl.len()) + first_line)
         .filter(~pl.col("other"))
     )
     text = text.with_columns(pl.col("src", "dst").str.replace(r"^:0?$", "").replace("", None))  # Snort, if not IP
-    found = network.connections(text)
+    connections = network.connections(text)
     kind, is_v6 = pl.col("icmp_type").cast(pl.Int32, strict=False), pl.col("src").str.contains(":", literal=True)
-    is_error = (found["proto"] == network.ICMP) & text.select(
+    is_error = (connections["proto"] == network.ICMP) & text.select(
         pl.when(is_v6).then(kind.is_in(_ICMPV6_ERRORS)).otherwise(kind.is_in(_ICMP_ERRORS))
     ).to_series()
 
     def lost(name: str) -> pl.Expr:
-        return pl.col(name).is_not_null() & found[name].is_null()
+        return pl.col(name).is_not_null() & connections[name].is_null()
 
     damage = (
         pl.when(pl.col("rule").is_null())
@@ -106,9 +108,9 @@ def _typed(lines: pl.DataFrame, file_number: int, first_line: int) -> pl.DataFra
         .then(pl.lit("its time cannot be read"))
         .when(lost("src") | lost("dst"))
         .then(pl.lit("an address cannot be read"))
-        .when(found["proto"].is_in(network.PORTED) & (lost("sport") | lost("dport")))
+        .when(connections["proto"].is_in(network.PORTED) & (lost("sport") | lost("dport")))
         .then(pl.lit("a port cannot be read"))
-        .when(found["sport"].is_null() != found["dport"].is_null())
+        .when(connections["sport"].is_null() != connections["dport"].is_null())
         .then(pl.lit("a port is missing"))
     )
     # An error can come from a router, so the flow's own hosts are better than the packet's.
@@ -124,7 +126,7 @@ def _typed(lines: pl.DataFrame, file_number: int, first_line: int) -> pl.DataFra
         cause_dst=network.addresses(causes["dst"]),
         cause_start=pl.when(is_error).then("flow_start"),
     )
-    return rest.hstack(found)
+    return rest.hstack(connections)
 
 
 def _on_time_line(alerts: pl.DataFrame, clock: LogClock) -> pl.DataFrame:

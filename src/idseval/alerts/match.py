@@ -26,7 +26,7 @@ _SAME_MOMENT = 1_000
 
 @dataclass(frozen=True, eq=False)
 class MatchRule:
-    """One way for some alerts to find some flows: by a key of the hosts and these `parts`, and by time.
+    """A rule for some alerts to find some flows: by a key of the hosts and these `parts`, and by time.
 
     `ranks` orders it among the others, for a time inside the flow and for one within the tolerance. The lowest rank
     under which an alert finds any flow decides.
@@ -84,15 +84,15 @@ class FlowSearch:
     def __call__(self, chunk: Chunk) -> tuple[Batch, Candidates]:
         connections = self.flows.connections(chunk)
         keys = {parts: keys_of(connections, parts) for parts in {rule.parts for rule, _ in self.indexes}}
-        found = []
+        key_matches = []
         for rule, index in self.indexes:
             rows, groups = index.find(keys[rule.parts])
             kept = slice(None) if rule.flows is None else connections.select(rule.flows).to_series().to_numpy()[rows]
-            found.append((rows[kept], groups[kept]))
+            key_matches.append((rows[kept], groups[kept]))
 
         # Parsing times is the dear part, so it is done only for the rows that need it.
         needs_time = np.zeros(len(connections), bool)
-        for rows in (self.flows.outermost(chunk), *(rows for rows, _ in found)):
+        for rows in (self.flows.outermost(chunk), *(rows for rows, _ in key_matches)):
             needs_time[rows] = True
         if self.attack_column is not None:
             needs_time |= chunk.frame[self.attack_column].is_not_null().to_numpy()
@@ -102,20 +102,20 @@ class FlowSearch:
 
         runs = [
             self._runs(rule, index, index.runs_of(rows, groups), start, end)
-            for (rule, index), (rows, groups) in zip(self.indexes, found, strict=True)
+            for (rule, index), (rows, groups) in zip(self.indexes, key_matches, strict=True)
         ]
         span = (int(start[timed].min()), int(end[timed].max())) if len(timed) else None
         columns = Batch() if self.attack_column is None else Batch({START: start.clip(0)})
-        return columns, Candidates(len(connections), [groups for _, groups in found], runs, span)
+        return columns, Candidates(len(connections), [groups for _, groups in key_matches], runs, span)
 
     def _runs(self, rule: MatchRule, index: Index, runs: Runs, start: Array, end: Array) -> dict[int, Runs]:
-        found, (inside, near) = {}, rule.ranks
+        by_rank, (inside, near) = {}, rule.ranks
         for rank, slack in ((near, self.tolerance), (inside, 0)):  # the wider first, which leaves less to search
             if rank is not None:
                 first, last = start[runs.rows], (start if rule.by_start else end)[runs.rows]
                 margin = _SAME_MOMENT if rule.by_start else slack
-                found[rank] = runs = index.narrow(runs, first - margin, last + margin)
-        return found
+                by_rank[rank] = runs = index.narrow(runs, first - margin, last + margin)
+        return by_rank
 
 
 class AlertMatcher:
@@ -130,16 +130,16 @@ class AlertMatcher:
         self._numbers: list[Array] = []
         for rule in _match_rules(flows, tolerance):
             src, dst, at = rule.columns
-            own = (
+            rule_alerts = (
                 alerts.lazy()
                 .filter(rule.alerts)
                 .select("number", "sport", "dport", "proto", "vlan", src=src, dst=dst, at=at)
                 .collect()
             )
-            if len(own):
-                index, order = Index.of(keys_of(own, rule.parts), own["at"].to_numpy())
+            if len(rule_alerts):
+                index, order = Index.of(keys_of(rule_alerts, rule.parts), rule_alerts["at"].to_numpy())
                 indexes.append((rule, index))
-                self._numbers.append(own["number"].to_numpy()[order])
+                self._numbers.append(rule_alerts["number"].to_numpy()[order])
         self.search = FlowSearch(flows, tolerance, indexes, attack_column)
         self.begin()
 
@@ -157,8 +157,8 @@ class AlertMatcher:
             self._covers, self._shared, candidates.groups, candidates.runs, strict=True
         ):
             shared[groups] = True
-            for rank, own in runs.items():
-                covers[rank].add(own, self._edges[-1])
+            for rank, rank_runs in runs.items():
+                covers[rank].add(rank_runs, self._edges[-1])
         self._edges.append(self._edges[-1] + candidates.rows)
         if candidates.span is not None:
             first, last = self.span or candidates.span
@@ -169,7 +169,7 @@ class AlertMatcher:
         flows, rows, shared = self._decide()
         alerted, units = np.unique(rows[flows == 1], return_inverse=True)
         rows[flows == 1] = units + 1
-        found = pl.DataFrame({"flows": flows, "unit": rows, "shared": shared})
+        matches = pl.DataFrame({"flows": flows, "unit": rows, "shared": shared})
         status_rules = [
             StatusRule(~NAMES_HOSTS, UNMATCHED, "it names no connection"),
             StatusRule(pl.col("flows") > 1, AMBIGUOUS, "several flows fit its endpoints and time"),
@@ -179,10 +179,12 @@ class AlertMatcher:
         edges = pairwise(accumulate((len(log.alerts) for log in self.logs.values()), initial=0))
         scores = {}
         for (name, log), (start, stop) in zip(list(self.logs.items()), edges, strict=True):
-            self.logs[name] = log = place(log, found[start:stop], status_rules)
+            self.logs[name] = log = place(log, matches[start:stop], status_rules)
             matched = log.alerts.select("unit", "severity").drop_nulls()
-            scores[scores_of(name)] = own = np.full(len(alerted), UNSCORED)
-            np.maximum.at(own, matched["unit"].to_numpy() - 1, -matched["severity"].to_numpy().astype(np.float64))
+            scores[scores_of(name)] = log_scores = np.full(len(alerted), UNSCORED)
+            np.maximum.at(
+                log_scores, matched["unit"].to_numpy() - 1, -matched["severity"].to_numpy().astype(np.float64)
+            )
         cuts = np.searchsorted(alerted, self._edges).tolist()
         jobs = [
             (
@@ -190,7 +192,7 @@ class AlertMatcher:
                 stop - start,
                 alerted[low:high] - start,
                 low + 1,
-                {name: own[low:high] for name, own in scores.items()},
+                {name: log_scores[low:high] for name, log_scores in scores.items()},
             )
             for part, (start, stop), (low, high) in zip(parts, pairwise(self._edges), pairwise(cuts), strict=True)
         ]
@@ -205,8 +207,8 @@ class AlertMatcher:
             counts, sums = self._covers[at].pop(rank).totals()
             fresh = np.flatnonzero((counts > 0) & (flows[self._numbers[at]] == 0))
             flows[self._numbers[at][fresh]], rows[self._numbers[at][fresh]] = counts[fresh], sums[fresh]
-        for (_, index), numbers, own in zip(self.search.indexes, self._numbers, self._shared, strict=True):
-            shared[numbers[np.repeat(own, np.diff(index.edges))]] = True
+        for (_, index), numbers, is_key_shared in zip(self.search.indexes, self._numbers, self._shared, strict=True):
+            shared[numbers[np.repeat(is_key_shared, np.diff(index.edges))]] = True
         return flows, rows, shared
 
 
@@ -215,7 +217,7 @@ def _with_scores(
 ) -> tuple[Batch, None]:
     part[ALERTED] = np.zeros(size, np.int32)
     part[ALERTED][rows] = np.arange(len(rows)) + first_number
-    for name, own in scores.items():
+    for name, log_scores in scores.items():
         part[name] = np.full(size, UNSCORED)
-        part[name][rows] = own
+        part[name][rows] = log_scores
     return part, None

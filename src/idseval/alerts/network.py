@@ -98,7 +98,9 @@ def protocols(cells: pl.Series) -> pl.Series:
 
 
 def protocol_name(number: int) -> str:
-    return next((name for name, own in _PROTOCOLS.items() if own == number), str(number) if number < 1000 else "other")
+    return next(
+        (name for name, code in _PROTOCOLS.items() if code == number), str(number) if number < 1000 else "other"
+    )
 
 
 def _port(text: str) -> int | None:

@@ -109,8 +109,8 @@ def tally_alerts(log: Log, units: Units, threshold: float, observed: int) -> Ale
         of_one_rule("attack_id").group_by("code").agg(only_attacks=pl.col("attack_id").sort()),
     ]
     rules = readable.group_by("rule").agg(alerts=pl.len(), severity=pl.min("severity")).with_columns(code)
-    for own in by_rule:
-        rules = rules.join(own, "code", "left")
+    for rule_columns in by_rule:
+        rules = rules.join(rule_columns, "code", "left")
     worst = matched.group_by("unit").agg(pl.min("severity"), pl.col("attack", "weight").first())
     first = (
         flagging.drop_nulls("attack_id").group_by("attack_id").agg(pl.min("time")).join(units.began.lazy(), "attack_id")
@@ -122,7 +122,7 @@ def tally_alerts(log: Log, units: Units, threshold: float, observed: int) -> Ale
             first.sort("attack_id").select("attack_id", (pl.col("time") - pl.col("start")).clip(0)),
         ]
     )
-    only = [[units.names[at] for at in own or ()] for own in by_rules["only_attacks"].to_list()]
+    only = [[units.names[at] for at in attack_ids or ()] for attack_ids in by_rules["only_attacks"].to_list()]
     return AlertTally(
         replace(log, alerts=alerts.drop("weight", "price")),
         by_rules.with_columns(only_attacks=pl.Series(only, dtype=pl.List(pl.String))),

@@ -1,4 +1,4 @@
-"""Tally aligned flows: rank the scores, settle the thresholds, and count."""
+"""Tally flows: rank the scores, settle the thresholds, and count."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations

@@ -25,7 +25,7 @@ from idseval.training.audit import audit_rows, feature_vectors, has_unseen_label
 from idseval.training.dataset import Dataset
 from idseval.training.fit import ModelOutput, train, training_set
 from idseval.training.holdout import chosen_split, held_out
-from idseval.training.models import Recipe, choose
+from idseval.training.models import ModelSpec, choose
 from idseval.training.tables import LabelledTables
 from idseval.typedefs import Array
 
@@ -35,7 +35,7 @@ _LARGEST_SEED = 2**32 - 1
 @dataclass(frozen=True)
 class ModelTraining:
     tables: LabelledTables
-    recipes: dict[str, Recipe]
+    specs: dict[str, ModelSpec]
     split: Split | None
     plan: Plan
     """Of the columns that say how test rows are judged: groups, weights and prices."""
@@ -45,14 +45,14 @@ class ModelTraining:
     def open(cls, data: Any, options: Options) -> "ModelTraining":
         if (seed := options.uncertainty.seed) > _LARGEST_SEED:
             raise InputError(f"--seed must be at most {_LARGEST_SEED} to seed a model, not {seed}.")
-        recipes, tables = choose(options.training.model), LabelledTables.open(data, options)
+        specs, tables = choose(options.training.model), LabelledTables.open(data, options)
         split, planner = chosen_split(tables), Planner(tables.first)
         attack_id = "attack_id" if all(table.get("attack_id") for table, _ in tables.tables) else None
         planner.add_groups(options.uncertainty.cluster, attack_id, options.deciding.by)
         planner.add_amounts(options.uncertainty.weight, options.cost.columns)
         plan = planner.plan()
-        check_column_names(recipes, plan)
-        return cls(tables, recipes, split, plan, options)
+        check_column_names(specs, plan)
+        return cls(tables, specs, split, plan, options)
 
     @property
     def paths(self) -> list[Path]:
@@ -72,7 +72,7 @@ class ModelTraining:
             subsets = [test.tally_subset(rows, engine) for rows in (is_novel, is_unseen)]
         training = TrainingTally(
             {
-                name: ModelFit(self.recipes[name].description, output.decision, output.fitted_rows, output.threshold)
+                name: ModelFit(self.specs[name].description, output.decision, output.fitted_rows, output.threshold)
                 for name, output in outputs.items()
             },
             len(is_novel),
@@ -117,9 +117,9 @@ class ModelTraining:
         training = training_set(data, vectors, pricing, options.uncertainty.seed, names_classes=names_classes)
         distinct, copy_of = np.unique(vectors[data.in_test], return_inverse=True)
         test_features, outputs = data.frame()[distinct], {}
-        for at, (name, recipe) in enumerate(self.recipes.items(), 1):
-            announce(f"Training {name}", at, len(self.recipes))
-            outputs[name] = train(name, recipe, training, test_features, copy_of)
+        for at, (name, spec) in enumerate(self.specs.items(), 1):
+            announce(f"Training {name}", at, len(self.specs))
+            outputs[name] = train(name, spec, training, test_features, copy_of)
         return outputs
 
     def _origin(self) -> Origin:
@@ -133,7 +133,7 @@ class ModelTraining:
         for name, output in outputs.items():
             if not output.converged:
                 yield Code.NOT_CONVERGED.finding(f"{name} stopped before its fit converged, so it may do better.", name)
-        if self.options.cost.columns and any(recipe.heeds_cost for recipe in self.recipes.values()):
+        if self.options.cost.columns and any(spec.heeds_cost for spec in self.specs.values()):
             yield Code.PRICES_NOT_LEARNT.finding(
                 "Prices from columns judge the models, but do not steer their decisions."
             )

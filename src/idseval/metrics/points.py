@@ -74,7 +74,7 @@ class OperatingPoints(NamedTuple):
 
 @dataclass(frozen=True)
 class ThresholdRule:
-    """What a threshold is chosen for. `network` scales costs and alerts to the user's own traffic."""
+    """How a threshold is chosen. `network` scales costs and alerts to the user's own traffic."""
 
     kind: Literal["cost", "f1", "fpr", "recall", "alerts"]
     limit: float = 0.0

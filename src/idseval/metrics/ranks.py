@@ -47,7 +47,7 @@ class RangeSummary(NamedTuple):
 
     totals: Totals
     auc_moments: Array
-    extras: CurveDetail | None
+    curve_detail: CurveDetail | None
 
 
 def _moments(weights: Array, values: Array) -> Array:
@@ -77,7 +77,7 @@ def examine(
         return np.array([_moments(gained, attack), _moments(between, in_gap) + _moments(tied, at_tie)])
 
     # Without detail, the influences on average precision stay 0.
-    ap_attack, ap_between, extras = np.zeros(len(gained)), np.zeros(len(between)), None
+    ap_attack, ap_between, curve_detail = np.zeros(len(gained)), np.zeros(len(between)), None
     if detail is not None:
         # A row moves the precision at its own threshold and at every lower one.
         precision = areas.precision_at(table)
@@ -86,7 +86,7 @@ def examine(
         attack_rise = np.cumsum(step) + ap_between[1:]
         ap_attack = precision + attack_rise
         points = OperatingPoints.of(table)
-        extras = CurveDetail(
+        curve_detail = CurveDetail(
             float(areas.dot(gained, precision)),
             moments(ap_attack, ap_between, ap_between[1:]),
             np.array([attack_rise[-1:].sum(), ap_between[-1]]),
@@ -96,7 +96,7 @@ def examine(
             ThresholdTable.at(_drawn_thresholds(ranked, totals), ranked, totals),
             _histogram(ranked, detail.histogram_cuts),
         )
-    summary = RangeSummary(totals, moments(auc_attack, auc_between, auc_tied), extras)
+    summary = RangeSummary(totals, moments(auc_attack, auc_between, auc_tied), curve_detail)
     if not by_row:
         return summary, None
     by_area = ((auc_attack, ap_attack), (auc_between, ap_between), (auc_tied, ap_between[1:]))
@@ -160,8 +160,8 @@ class RankSummary:
         return moments
 
     @cached_property
-    def _extras(self) -> list[CurveDetail]:
-        return [part.extras for part in self.ranges if part.extras is not None]
+    def _curve_details(self) -> list[CurveDetail]:
+        return [part.curve_detail for part in self.ranges if part.curve_detail is not None]
 
     @property
     def roc_auc(self) -> float:
@@ -169,11 +169,11 @@ class RankSummary:
 
     @property
     def average_precision(self) -> float:
-        return float(ratio(sum(extras.precision_sum for extras in self._extras), self.totals.attacks))
+        return float(ratio(sum(curve.precision_sum for curve in self._curve_details), self.totals.attacks))
 
     def partial_auc(self, max_fpr: float) -> float:
         """On McClish's scale. The limit must be that of the detail."""
-        area = sum(extras.partial_area for extras in self._extras)
+        area = sum(curve.partial_area for curve in self._curve_details)
         return float(areas.mcclish(ratio(area, self.totals.attacks * self.totals.benign), max_fpr))
 
     def recall_at_fpr(self, max_fpr: float) -> float:
@@ -185,8 +185,8 @@ class RankSummary:
         weight, total, _ = self.auc_moments.T
         shifts = np.zeros((len(self.ranges), 2, 2))
         shifts[..., 0] = -np.nan_to_num(ratio(total, weight))
-        if self._extras:
-            rises = np.array([extras.precision_rise for extras in self._extras])
+        if self._curve_details:
+            rises = np.array([curve.precision_rise for curve in self._curve_details])
             shifts[..., 1] = np.cumsum(rises, axis=0) - rises - [np.nan_to_num(self.average_precision), 0]
         return shifts
 
@@ -194,25 +194,25 @@ class RankSummary:
         """The sums of squared centred influences, by class and by metric (AUC, average precision)."""
         sums = np.zeros((2, 2))
         sums[:, 0] = centred_squares(self.auc_moments)
-        if self._extras:
-            for extras, shift in zip(self._extras, self.shifts()[..., 1], strict=True):
-                weight, total, squares = extras.precision_moments.T
+        if self._curve_details:
+            for curve, shift in zip(self._curve_details, self.shifts()[..., 1], strict=True):
+                weight, total, squares = curve.precision_moments.T
                 sums[:, 1] += squares + 2 * shift * total + shift * shift * weight
         return sums.clip(min=0)
 
     @cached_property
     def hull(self) -> OperatingPoints:
-        return OperatingPoints.joined([extras.hull for extras in self._extras]).hull()
+        return OperatingPoints.joined([curve.hull for curve in self._curve_details]).hull()
 
     @cached_property
     def drawn(self) -> ThresholdTable:
         """A few hundred exact points, for drawing."""
-        thresholds, *counts = map(np.concatenate, zip(*(extras.drawn for extras in self._extras), strict=True))
+        thresholds, *counts = map(np.concatenate, zip(*(curve.drawn for curve in self._curve_details), strict=True))
         return ThresholdTable(thresholds, *map(without_noise, counts))
 
     @property
     def histogram(self) -> Array:
-        counts: Array = without_noise(np.sum([extras.histogram for extras in self._extras], axis=0))
+        counts: Array = without_noise(np.sum([curve.histogram for curve in self._curve_details], axis=0))
         return counts
 
     def best(self, rule: ThresholdRule) -> OperatingPoints | None:
@@ -220,6 +220,8 @@ class RankSummary:
         points = self.hull
         if not rule.on_hull:
             assert self.detail is not None
-            points = OperatingPoints.joined([extras.picks[self.detail.rules.index(rule)] for extras in self._extras])
+            points = OperatingPoints.joined(
+                [curve.picks[self.detail.rules.index(rule)] for curve in self._curve_details]
+            )
         chosen = rule.choose(points, self.totals)
         return None if chosen is None else points.take([chosen]).without_noise()

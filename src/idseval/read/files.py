@@ -192,6 +192,6 @@ def find_files(pattern: str | os.PathLike[str]) -> list[File]:
         with path.open("rb") as pipe:
             return [spool(pipe, name)]
     matches = sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
-    if not (found := [File(Path(match).absolute(), match) for match in matches if Path(match).is_file()]):
+    if not (files := [File(Path(match).absolute(), match) for match in matches if Path(match).is_file()]):
         raise InputError(f"{name}: no such file. Check the path, and the folder that you are in.")
-    return found
+    return files

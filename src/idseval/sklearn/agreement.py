@@ -32,8 +32,8 @@ def confusion_matrix(
     `normalize` gives shares of each row ("true"), of each column ("pred") or of the whole ("all").
     """
     check_choice("normalize", normalize, _NORMALIZATIONS)
-    table = Contingency.of(y_true, y_pred, sample_weight)
-    matrix = table.matrix if labels is None else _over(listed(labels), table)
+    contingency = Contingency.of(y_true, y_pred, sample_weight)
+    matrix = contingency.matrix if labels is None else _over(listed(labels), contingency)
     _warn_of_one_label(matrix)
     if normalize is None:
         return matrix
@@ -42,15 +42,17 @@ def confusion_matrix(
     return shares
 
 
-def _over(labels: list[object], table: Contingency) -> Array:
+def _over(labels: list[object], contingency: Contingency) -> Array:
     if not labels:
         raise InputError("'labels' should contain at least one label.")
-    if set(labels).isdisjoint(table.true_labels):
-        raise InputError(f"At least one label specified must be in y_true, which has {listing(table.true_labels)}.")
-    size = len(table.labels)
-    padded = np.zeros((size + 1, size + 1), table.matrix.dtype)
-    padded[:size, :size] = table.matrix
-    order = places(labels, table.labels)
+    if set(labels).isdisjoint(contingency.true_labels):
+        raise InputError(
+            f"At least one label specified must be in y_true, which has {listing(contingency.true_labels)}."
+        )
+    size = len(contingency.labels)
+    padded = np.zeros((size + 1, size + 1), contingency.matrix.dtype)
+    padded[:size, :size] = contingency.matrix
+    order = places(labels, contingency.labels)
     order[places(labels, labels) != np.arange(len(labels))] = size  # a repeated label counts in its last place
     return padded.take(order, axis=0).take(order, axis=1)
 

@@ -88,8 +88,8 @@ def average_precision_score(
         raise InputError("Parameter pos_label is fixed to 1 for multiclass y_true. Leave it out.")
     _check_columns(rows.scores, rows.labels)
     if average == "samples":  # a row has one true class, whose precision is one over its rank
-        own = rows.scores[_one_hot(rows, rows.labels)]
-        return float(np.average(1 / (rows.scores >= own[:, None]).sum(axis=1), weights=rows.weights))
+        true_scores = rows.scores[_one_hot(rows, rows.labels)]
+        return float(np.average(1 / (rows.scores >= true_scores[:, None]).sum(axis=1), weights=rows.weights))
     return _each_against_rest(_average_precision, rows, rows.labels, average)
 
 
@@ -167,13 +167,13 @@ def _each_pair(rows: Scored, classes: list[Any], *, weighted: bool) -> Any:
     """Hand and Till's measure. Each class's scores in each column are sorted once, for all its pairs."""
     members = [np.flatnonzero(rows.has(label)) for label in rows.labels]
     areas = np.zeros((len(members), len(members)))
-    for own, label in enumerate(rows.labels):
+    for positive, label in enumerate(rows.labels):
         column = np.ascontiguousarray(rows.scores[:, classes.index(label)])
         runs = [take(column, member) for member in members]
         sort_in_place(*runs)
         for other, run in enumerate(runs):
-            if other != own:
-                areas[own, other] = _roc_auc(Ranked(Run(runs[own]), Run(run)))
+            if other != positive:
+                areas[positive, other] = _roc_auc(Ranked(Run(runs[positive]), Run(run)))
     pairs = list(combinations(range(len(members)), 2))
     sizes = [len(members[a]) + len(members[b]) for a, b in pairs] if weighted else None
     return np.average([(areas[a, b] + areas[b, a]) / 2 for a, b in pairs], weights=sizes)

@@ -25,20 +25,20 @@ _EMPTY = {"precision": "predicted", "recall": "true", "f-score": "true nor predi
 _f_beta = lru_cache(f_beta)
 
 
-def class_counts(table: Contingency, labels: list[Any] | None) -> Counts:
+def class_counts(contingency: Contingency, labels: list[Any] | None) -> Counts:
     """Each label against the rest. A label that does not occur has counts of 0."""
-    counts = one_against_rest(table.matrix)
+    counts = one_against_rest(contingency.matrix)
     if labels is None:
         return counts
-    padded = np.zeros((4, len(table.labels) + 1))
+    padded = np.zeros((4, len(contingency.labels) + 1))
     padded[:, :-1] = counts
-    return Counts(*padded.take(places(labels, table.labels), axis=1))
+    return Counts(*padded.take(places(labels, contingency.labels), axis=1))
 
 
-def support(table: Contingency, counts: Counts) -> Array:
+def support(contingency: Contingency, counts: Counts) -> Array:
     # scikit-learn's supports are also floats when no row is right, which shows in its report.
     rows: Array = counts.attacks
-    return rows if table.weighted or not table.matrix.trace() else rows.astype(np.int64)
+    return rows if contingency.weighted or not contingency.matrix.trace() else rows.astype(np.int64)
 
 
 def scores(
@@ -53,7 +53,7 @@ def scores(
     fallback = _fallback(zero_division)
     if average == "micro":
         counts = Counts(*np.sum(counts, axis=1, keepdims=True))
-    found: list[Any] = []
+    by_metric: list[Any] = []
     for name in names:
         kind, metric = _metric(name, beta)
         part, whole = metric.terms(counts)
@@ -63,8 +63,10 @@ def scores(
             values = np.divide(part, whole, out=np.full(len(whole), fallback), where=whole != 0)
             if zero_division == "warn" and name == kind and kind in warn_for:
                 _warn_ill_defined(kind, len(whole))
-        found.append(values if average is None else _mean(values, counts.attacks if average == "weighted" else None))
-    return found
+        by_metric.append(
+            values if average is None else _mean(values, counts.attacks if average == "weighted" else None)
+        )
+    return by_metric
 
 
 def _metric(name: str, beta: float) -> tuple[str, CountMetric]:
@@ -117,16 +119,16 @@ def _chosen(
     if average == "samples":
         raise InputError("average='samples' is for multi-label targets, which are not supported.")
     check_choice("average", average, _AVERAGES)
-    table = Contingency.of(y_true, y_pred, sample_weight)
+    contingency = Contingency.of(y_true, y_pred, sample_weight)
     if average != "binary":
         if pos_label not in (None, 1):
             warn(f"pos_label={pos_label!r} is ignored with average={average!r}. For one class, pass it in `labels`.")
-        return table, class_counts(table, None if labels is None else listed(labels))
-    if len(table.labels) > 2:
+        return contingency, class_counts(contingency, None if labels is None else listed(labels))
+    if len(contingency.labels) > 2:
         raise InputError(f"Target is multiclass but average='binary'. Use one of {listing((None, *AVERAGES))}.")
-    if len(table.labels) == 2 and pos_label not in table.labels:
-        raise unknown_positive(pos_label, table.labels)
-    return table, class_counts(table, [pos_label])
+    if len(contingency.labels) == 2 and pos_label not in contingency.labels:
+        raise unknown_positive(pos_label, contingency.labels)
+    return contingency, class_counts(contingency, [pos_label])
 
 
 def precision_recall_fscore_support(
@@ -146,9 +148,9 @@ def precision_recall_fscore_support(
     `average` is "binary" (the class `pos_label` alone), "micro", "macro" or "weighted". An undefined value
     becomes `zero_division`: 0, 1, NaN (left out of averages), or 0 with a warning.
     """
-    table, counts = _chosen(y_true, y_pred, labels, pos_label, average, sample_weight)
+    contingency, counts = _chosen(y_true, y_pred, labels, pos_label, average, sample_weight)
     precision, recall, f_score = scores(counts, average, zero_division, SCORES, warn_for, beta)
-    return precision, recall, f_score, support(table, counts) if average is None else None
+    return precision, recall, f_score, support(contingency, counts) if average is None else None
 
 
 def precision_score(

@@ -90,9 +90,9 @@ def _one_column(column: AnyColumn, role: str) -> AnyColumn:
     return np.asarray(column)[:, 0]
 
 
-def _multi_label(role: str, found: str) -> InputError:
+def _multi_label(role: str, fault: str) -> InputError:
     return InputError(
-        f"{role} has {found}, but multi-label and multi-output targets are not supported. Pass one label a row "
+        f"{role} has {fault}, but multi-label and multi-output targets are not supported. Pass one label a row "
         "(of one-hot rows or probabilities, .argmax(axis=1)), or use sklearn.metrics."
     )
 
@@ -120,8 +120,8 @@ def _coded_floats(values: Array, role: str) -> Coded:
 
 def check_finite(values: Array, role: str) -> None:
     if values.dtype.kind == "f" and not np.isfinite(values).all():
-        found = "NaN" if np.isnan(values).any() else "infinity or a value too large"
-        raise InputError(f"Input {role} contains {found}. Remove such rows first.")
+        fault = "NaN" if np.isnan(values).any() else "infinity or a value too large"
+        raise InputError(f"Input {role} contains {fault}. Remove such rows first.")
 
 
 def _coded_names(column: AnyColumn, role: str) -> Coded:

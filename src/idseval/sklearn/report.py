@@ -28,15 +28,15 @@ def classification_report(
     """Precision, recall, F1 and support for each of `labels`, shown as `target_names`, and their averages."""
     if not isinstance(digits, Integral) or int(digits) < 0:
         raise InputError(f"digits must be a whole number of 0 or more, not {quote(digits)}.")
-    table = Contingency.of(y_true, y_pred, sample_weight)
+    contingency = Contingency.of(y_true, y_pred, sample_weight)
     chosen = None if labels is None else listed(labels)
-    names = _names(table, chosen, target_names)
-    counts = class_counts(table, chosen)
-    rows = support(table, counts)
+    names = _names(contingency, chosen, target_names)
+    counts = class_counts(contingency, chosen)
+    rows = support(contingency, counts)
     columns = [values.tolist() for values in (*scores(counts, None, zero_division), rows)]
     classes = list(zip(names, *columns, strict=False))
     # Over all classes, each micro average equals the accuracy.
-    micro = "accuracy" if chosen is None or set(chosen) >= set(table.labels) else "micro avg"
+    micro = "accuracy" if chosen is None or set(chosen) >= set(contingency.labels) else "micro avg"
     total = rows.sum().item()
     averages = [
         (name, *scores(counts, how, zero_division), total)
@@ -50,8 +50,8 @@ def classification_report(
     }
 
 
-def _names(table: Contingency, chosen: list[Any] | None, target_names: Column | None) -> list[Any]:
-    labels = table.labels if chosen is None else chosen
+def _names(contingency: Contingency, chosen: list[Any] | None, target_names: Column | None) -> list[Any]:
+    labels = contingency.labels if chosen is None else chosen
     if target_names is None:
         return list(map(str, labels))
     if len(target_names) != len(labels):
@@ -69,5 +69,5 @@ def _text(classes: list[_Row], averages: list[_Row], width: int, digits: int) ->
     def figures(row: _Row, hidden: int = 0) -> str:
         return line(row[0], *[""] * hidden, *[f"{value:.{digits}f}" for value in row[1 + hidden : 4]], row[4])
 
-    summary = [figures(row, hidden=2 * (row[0] == "accuracy")) for row in averages]
+    summary = [figures(row, hidden=2 if row[0] == "accuracy" else 0) for row in averages]
     return "\n".join([line("", *_HEADINGS), "".join(map(figures, classes)), "".join(summary)])

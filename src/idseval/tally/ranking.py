@@ -58,7 +58,7 @@ class Division(NamedTuple):
 
 @dataclass(frozen=True)
 class Ranking:
-    """For each slice, what `examine` summaries in each range, lowest scores first."""
+    """For each slice, the summary that `examine` gave of each range, lowest scores first."""
 
     summaries: list[list[Any]]
     orders: list[Stored]

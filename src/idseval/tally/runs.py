@@ -160,9 +160,9 @@ class Totals(NamedTuple):
     benign: float
 
     @classmethod
-    def each(cls, totals: Array) -> list["Totals"]:
-        """Frames for consecutive ranges, from their totals: one row each, attacks then benign."""
-        from_top = np.cumsum(totals[::-1], axis=0)[::-1].tolist()
+    def each(cls, weights: Array) -> list["Totals"]:
+        """The totals of consecutive ranges, from their weights: one row each, attacks then benign."""
+        from_top = np.cumsum(weights[::-1], axis=0)[::-1].tolist()
         return [cls(*above, *from_top[0]) for above in [*from_top[1:], (0.0, 0.0)]]
 
 

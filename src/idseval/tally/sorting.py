@@ -102,14 +102,14 @@ def _rows_around(ordered: Array, falls: Array, low_bits: int) -> Array:
 
 
 def search(haystack: Array, needles: Array, side: Literal["left", "right"] = "left") -> Array:
-    """`searchsorted` for sorted needles. Searching a narrow stretch takes fewer steps, all in the cache."""
+    """`searchsorted` for sorted needles. Searching a narrow range takes fewer steps, all in the cache."""
     if len(needles) <= _NEEDLES_PER_SEARCH:
         return haystack.searchsorted(needles, side)
-    found = np.empty(len(needles), np.intp)
+    positions = np.empty(len(needles), np.intp)
     edges = [*haystack.searchsorted(needles[::_NEEDLES_PER_SEARCH], side).tolist(), len(haystack)]
     for block, (start, stop) in zip(blocks(slice(0, len(needles)), _NEEDLES_PER_SEARCH), pairwise(edges), strict=True):
-        np.add(haystack[start:stop].searchsorted(needles[block], side), start, out=found[block])
-    return found
+        np.add(haystack[start:stop].searchsorted(needles[block], side), start, out=positions[block])
+    return positions
 
 
 def count_below(haystack: Array, needles: Array) -> tuple[Array, Array]:

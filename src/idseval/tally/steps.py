@@ -28,7 +28,7 @@ class CountedSteps:
     def at(self, places: Array) -> tuple[Array, Array]:
         """True and false positives at rising places."""
         first, last = 0, self.attacks
-        if self.attacks > _FEW_ROWS:  # a narrow stretch is searched in the cache
+        if self.attacks > _FEW_ROWS:  # a narrow range is searched in the cache
             first, last = self._attack_places.searchsorted(places[[0, -1]]).tolist()
         tp = np.subtract(self.attacks - first, self._attack_places[first:last].searchsorted(places), dtype=np.float64)
         return tp, self._all.weight_from(places if self._starts is None else self._starts.take(places)) - tp

@@ -18,15 +18,15 @@ _ROWS_OF_EACH_CLASS = 5
 def feature_vectors(data: Dataset) -> Array:
     """For each row, the first row with the same features."""
     columns = [data.columns[name] for name in data.features]
-    return first_alike([part for own in columns for part in (own.values, own.unreadable) if part is not None])
+    return first_alike([part for column in columns for part in (column.values, column.unreadable) if part is not None])
 
 
 def in_training(codes: Array, in_test: Array) -> Array:
     """Whether each row's code, of a vector or a label, is that of some training row."""
     trained = np.zeros(codes.max() + 1, bool)
     trained[codes[~in_test]] = True
-    found: Array = trained[codes]
-    return found
+    is_trained: Array = trained[codes]
+    return is_trained
 
 
 def has_unseen_label(data: Dataset) -> Array:
@@ -68,14 +68,14 @@ def audit_rows(data: Dataset, vectors: Array, times: Array | None) -> Audit:
 
 def _side(data: Dataset, vectors: Array, rows: Array) -> tuple[int, Conflicts]:
     """The distinct rows and the conflicts among these rows."""
-    own, codes = vectors[rows], data.classes.codes[rows]
+    side_vectors, codes = vectors[rows], data.classes.codes[rows]
 
     def clashing(labels: Array) -> tuple[int, int, float]:
-        several, their_rows, errors = clashes(*distinct_pairs(own, labels))
-        return several, their_rows, 1 - errors / len(own)
+        several, their_rows, errors = clashes(*distinct_pairs(side_vectors, labels))
+        return several, their_rows, 1 - errors / len(side_vectors)
 
     binary = None if data.classes.is_attack is None else clashing(data.classes.is_attack[codes])[2]
-    return len(distinct_pairs(own, data.labels.codes[rows])[0]), Conflicts(*clashing(codes), binary)
+    return len(distinct_pairs(side_vectors, data.labels.codes[rows])[0]), Conflicts(*clashing(codes), binary)
 
 
 def _telling(data: Dataset, vectors: Array) -> list[TellingColumn]:
@@ -95,8 +95,8 @@ def _telling(data: Dataset, vectors: Array) -> list[TellingColumn]:
         score, rule = separation(data.columns[name].values.gather(rows), is_attack)
         return TellingColumn(name, score, rule, name not in data.not_features, score >= GIVES_AWAY)
 
-    ranked = sorted(in_parallel(judge, list(data.columns)), key=lambda own: -own.balanced_accuracy)
-    return [own for at, own in enumerate(ranked) if at < _COLUMNS_SHOWN or own.gives_label_away]
+    ranked = sorted(in_parallel(judge, list(data.columns)), key=lambda column: -column.balanced_accuracy)
+    return [column for at, column in enumerate(ranked) if at < _COLUMNS_SHOWN or column.gives_label_away]
 
 
 def _rarer(is_attack: Array) -> int:

@@ -45,7 +45,9 @@ def in_doubt(chunks: Sequence[Chunk]) -> list[str]:
         column
         for column in chunks[0].frame.columns
         if any(chunk.frame[column].dtype.is_float() for chunk in chunks)
-        and any(own.dtype == pl.String and own.str.contains(",").any() for own in (c.frame[column] for c in chunks))
+        and any(
+            cells.dtype == pl.String and cells.str.contains(",").any() for cells in (c.frame[column] for c in chunks)
+        )
     ]
 
 
@@ -53,7 +55,7 @@ def joined(parts: Sequence[pl.Series]) -> pl.Series:
     """Consecutive parts of a column as one, even if they were read as different types."""
     if len({part.dtype for part in parts}) == 1:
         return pl.concat(parts)
-    numbers = [own for own in map(_plain_numbers, parts) if own is not None]
+    numbers = [parsed for parsed in map(_plain_numbers, parts) if parsed is not None]
     return pl.concat(numbers if len(numbers) == len(parts) else map(to_text, parts))
 
 
@@ -116,7 +118,7 @@ def typed(cells: pl.Series, place: Callable[[int], str], deciding_rows: int) -> 
 
 def check_marks(cells: Mapping[str, pl.Series], columns: Mapping[str, Typed], places: Places, rows: slice) -> None:
     """In a table with decimal commas, another column's 1.500 could be fifteen hundred."""
-    numbers = {name: own.values[rows] for name, own in columns.items() if own.values.dtype != pl.String}
+    numbers = {name: column.values[rows] for name, column in columns.items() if column.values.dtype != pl.String}
     as_text = {name: cells[name][rows] for name in numbers if cells[name].dtype == pl.String}
     if not (commas := [name for name, text in as_text.items() if text.str.contains(_DECIMAL_COMMA).any()]):
         return

@@ -105,22 +105,22 @@ def load(
     for other, other_truth in others:
         shared = [name for name in cells if name in raw or (name in names and name not in unfit)]
         loaded.append(second := _read(other, other_truth, shared, raw))
-        for name, own in cells.items():
-            absent = own.clear(second.profile.rows)
-            cells[name] = joined([own, second.column(name) if name in shared else absent])
+        for name, first_cells in cells.items():
+            absent = first_cells.clear(second.profile.rows)
+            cells[name] = joined([first_cells, second.column(name) if name in shared else absent])
 
-    places, own_rows = Places([chunk for part in loaded for chunk in part.chunks]), first.profile.rows
-    made = in_parallel(lambda name: typed(cells[name], partial(places, column=name), own_rows), names)
+    places, first_rows = Places([chunk for part in loaded for chunk in part.chunks]), first.profile.rows
+    made = in_parallel(lambda name: typed(cells[name], partial(places, column=name), first_rows), names)
     columns = dict(zip(names, made, strict=True))
     candidates = [name for name in names if name not in unfit]
-    for rows in (slice(0, own_rows), slice(own_rows, None)):
+    for rows in (slice(0, first_rows), slice(first_rows, None)):
         check_marks(cells, {name: columns[name] for name in candidates}, places, rows)
-    odd = {name: features.by_content(columns[name].values.head(own_rows)) for name in candidates}
+    odd = {name: features.by_content(columns[name].values.head(first_rows)) for name in candidates}
     unfit |= {name: reason for name, reason in odd.items() if reason and name not in insisted}
     check_features(table, names, unfit)
 
     labels, classes = _labels_and_classes(loaded, f"{table.name}, column {quote(truth.column)}", meaning, missing)
-    in_test, is_kept = np.arange(len(labels.codes)) >= own_rows, (labels.codes >= 0) & (classes.codes >= 0)
+    in_test, is_kept = np.arange(len(labels.codes)) >= first_rows, (labels.codes >= 0) & (classes.codes >= 0)
     left_out = []
     for is_test, (part, (source, _)) in enumerate(zip(loaded, tables, strict=True)):
         dropped = np.minimum(labels.codes, classes.codes)[(in_test == is_test) & ~is_kept]
@@ -134,8 +134,8 @@ def load(
 
     return Dataset(
         {
-            name: Typed(kept(own.values), None if own.unreadable is None else kept(own.unreadable))
-            for name, own in columns.items()
+            name: Typed(kept(column.values), None if column.unreadable is None else kept(column.unreadable))
+            for name, column in columns.items()
         },
         unfit,
         {name: kept(cells[name]) for name in raw},

@@ -16,7 +16,7 @@ from idseval.errors import InputError, listing, quote
 from idseval.metrics.cost import Prices, Pricing
 from idseval.training.dataset import Dataset
 from idseval.training.encoding import Encoder
-from idseval.training.models import Recipe, Setting
+from idseval.training.models import FitContext, ModelSpec
 from idseval.training.splits import shuffled_rank, stratified
 from idseval.training.thresholds import even_risk, tuned_threshold
 from idseval.typedefs import Array
@@ -42,10 +42,10 @@ class TrainingSet:
     risks: Array | None
     seed: int
 
-    def setting(self) -> Setting:
+    def fit_context(self) -> FitContext:
         sizes = np.bincount(self.targets, minlength=len(self.is_attack))
         benign, attack = (int((sizes * kind).argmax()) for kind in (~self.is_attack, self.is_attack))
-        return Setting(self.seed, "balanced" if np.count_nonzero(sizes) > 2 else None, benign, attack)
+        return FitContext(self.seed, "balanced" if np.count_nonzero(sizes) > 2 else None, benign, attack)
 
     def thinned(self) -> Array:
         """One row of each feature vector, so that floods of copies do not drown the rest.
@@ -73,21 +73,23 @@ class ModelOutput:
 class _Fitted:
     """An encoder and an estimator, both fitted on the same rows."""
 
-    def __init__(self, recipe: Recipe, training: TrainingSet, rows: Array) -> None:
+    def __init__(self, spec: ModelSpec, training: TrainingSet, rows: Array) -> None:
         features, targets = training.features[rows], training.targets[rows]
         self._encode, self._size = Encoder.fit(features), len(training.is_attack)
         # Some estimators insist on classes 0 to n, with none absent.
         self._classes, dense = np.unique(targets, return_inverse=True)
-        self.estimator = recipe.build(training.setting())
+        self.estimator = spec.build(training.fit_context())
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
             self.estimator.fit(self._encode(features), dense)
-        self.converged = not any(issubclass(own.category, ConvergenceWarning) for own in caught)
+        self.converged = not any(issubclass(warning.category, ConvergenceWarning) for warning in caught)
 
     def call(self, method: str, features: pl.DataFrame) -> Array:
         # Threads would add up a forest's trees in any order, and the last digits would differ between runs.
         with parallel_config(backend="sequential"):
-            parts = [getattr(self.estimator, method)(self._encode(own)) for own in features.iter_slices(_ROWS_AT_ONCE)]
+            parts = [
+                getattr(self.estimator, method)(self._encode(block)) for block in features.iter_slices(_ROWS_AT_ONCE)
+            ]
         return np.concatenate(parts)
 
     def predict(self, features: pl.DataFrame) -> Array:
@@ -130,24 +132,24 @@ def training_set(data: Dataset, vectors: Array, pricing: Pricing, seed: int, *, 
     return TrainingSet(features, targets, vectors[training], is_attack, pricing.fixed, risks, seed)
 
 
-def train(name: str, recipe: Recipe, training: TrainingSet, features: pl.DataFrame, copy_of: Array) -> ModelOutput:
+def train(name: str, spec: ModelSpec, training: TrainingSet, features: pl.DataFrame, copy_of: Array) -> ModelOutput:
     """Decide on the test rows: `features` holds the distinct ones, and `copy_of` says which each row is."""
-    if not recipe.reads_features:
-        guesser = recipe.build(training.setting()).fit(np.zeros((len(training.targets), 1)), training.targets)
+    if not spec.reads_features:
+        guesser = spec.build(training.fit_context()).fit(np.zeros((len(training.targets), 1)), training.targets)
         return ModelOutput(guesser.predict(np.zeros((len(copy_of), 1))), None, "no feature", len(training.targets))
     try:
         # These matrices are too narrow for BLAS threads to pay. OpenMP threads spin while they wait for one
         # another, so with one on every core, any other busy process slows boosting several times over.
         with threadpool_limits({"blas": 1, "openmp": max(1, CORES // 2)}):
-            return _learn(recipe, training, features, copy_of)
+            return _learn(spec, training, features, copy_of)
     except (ValueError, TypeError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise InputError(f"{quote(name)} cannot be trained on these rows ({reason}). Try another --model.") from error
 
 
-def _learn(recipe: Recipe, training: TrainingSet, features: pl.DataFrame, copy_of: Array) -> ModelOutput:
-    rows = training.thinned() if recipe.thins_copies else np.arange(len(training.targets))
-    fitted, is_attack = _Fitted(recipe, training, rows), training.is_attack
+def _learn(spec: ModelSpec, training: TrainingSet, features: pl.DataFrame, copy_of: Array) -> ModelOutput:
+    rows = training.thinned() if spec.thins_copies else np.arange(len(training.targets))
+    fitted, is_attack = _Fitted(spec, training, rows), training.is_attack
     scores: Any = None
     if hasattr(fitted.estimator, "predict_proba"):
         probabilities = fitted.probabilities(features)
@@ -156,12 +158,12 @@ def _learn(recipe: Recipe, training: TrainingSet, features: pl.DataFrame, copy_o
         scores = fitted.call("decision_function", features)
 
     threshold = None
-    if recipe.heeds_cost and training.prices is not None:
-        threshold, decision = _threshold(recipe, training, rows, training.prices)
+    if spec.heeds_cost and training.prices is not None:
+        threshold, decision = _threshold(spec, training, rows, training.prices)
         is_trained = np.bincount(training.targets, minlength=len(is_attack)) > 0
         allowed = ((scores >= threshold)[:, None] == is_attack) & is_trained
         codes = np.where(allowed, probabilities, -1).argmax(axis=1)
-    elif recipe.heeds_cost and training.risks is not None:
+    elif spec.heeds_cost and training.risks is not None:
         trained = np.unique(training.targets)
         codes = trained[lowest_risk(probabilities, training.risks[:, trained])]
         decision = "the lowest expected cost"
@@ -176,13 +178,13 @@ def _attack_probability(probabilities: Array, is_attack: Array) -> Array:
     return total
 
 
-def _threshold(recipe: Recipe, training: TrainingSet, rows: Array, prices: Prices) -> tuple[float, str]:
+def _threshold(spec: ModelSpec, training: TrainingSet, rows: Array, prices: Prices) -> tuple[float, str]:
     """Tuned on training rows that a second copy of the model has not seen, if there are enough of them."""
     threshold = even_risk(prices)
     held_out = stratified(training.targets[rows], _TUNING_SHARE, training.seed)
     is_attack = training.is_attack[training.targets[rows[held_out]]]
     if np.bincount(is_attack, minlength=2).min() >= _ROWS_OF_EACH_CLASS_TO_TUNE:
-        probabilities = _Fitted(recipe, training, rows[~held_out]).probabilities(training.features[rows[held_out]])
+        probabilities = _Fitted(spec, training, rows[~held_out]).probabilities(training.features[rows[held_out]])
         tuned = tuned_threshold(_attack_probability(probabilities, training.is_attack), is_attack, prices)
         if tuned != threshold:
             return tuned, f"score >= {tuned:.4g}, the cheapest on held-out training rows"

@@ -1,4 +1,4 @@
-"""The models, with all their settings. To add one, add a `Recipe` to `RECIPES`."""
+"""The models, with all their settings. To add one, add a `ModelSpec` to `MODELS`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -25,8 +25,8 @@ _BALANCED_BOOSTING = {"max_leaf_nodes": 6, "max_iter": 30}
 
 
 @dataclass(frozen=True)
-class Setting:
-    """What a recipe may know. `benign` and `attack` are the codes of the commonest class of each kind."""
+class FitContext:
+    """What a model is built with. `benign` and `attack` are the codes of the commonest class of each kind."""
 
     seed: int
     class_weight: str | None
@@ -35,9 +35,9 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ModelSpec:
     description: str
-    build: Callable[[Setting], Any]
+    build: Callable[[FitContext], Any]
     heeds_cost: bool = False
     thins_copies: bool = False
     reads_features: bool = True
@@ -47,40 +47,44 @@ def _logged(*steps: Any) -> Any:
     return make_pipeline(FunctionTransformer(signed_log), *steps)
 
 
-def _logistic(setting: Setting) -> Any:
+def _logistic(context: FitContext) -> Any:
     # Scaling from the minimum keeps the zeros of one-hot columns, and the fit is many times faster on a sparse matrix.
-    regression = LogisticRegression(class_weight=setting.class_weight, max_iter=500)
+    regression = LogisticRegression(class_weight=context.class_weight, max_iter=500)
     return _logged(MinMaxScaler(clip=True), FunctionTransformer(csr_array), regression)
 
 
-def _forest(setting: Setting) -> Any:
-    smoothing = _BALANCED_FOREST if setting.class_weight else {}
+def _forest(context: FitContext) -> Any:
+    smoothing = _BALANCED_FOREST if context.class_weight else {}
     return _logged(
-        RandomForestClassifier(class_weight=setting.class_weight, random_state=setting.seed, n_jobs=-1, **smoothing)
+        RandomForestClassifier(class_weight=context.class_weight, random_state=context.seed, n_jobs=-1, **smoothing)
     )
 
 
-def _boosting(setting: Setting) -> Any:
-    smoothing = _BALANCED_BOOSTING if setting.class_weight else {}
+def _boosting(context: FitContext) -> Any:
+    smoothing = _BALANCED_BOOSTING if context.class_weight else {}
     # Without a penalty, leaves that hold a rare class can take huge steps.
     boosting = HistGradientBoostingClassifier(l2_regularization=1, early_stopping=False, **smoothing)
-    return _logged(boosting.set_params(class_weight=setting.class_weight, random_state=setting.seed))
+    return _logged(boosting.set_params(class_weight=context.class_weight, random_state=context.seed))
 
 
-RECIPES = {
-    "gnb": Recipe("Gaussian naive Bayes", lambda _: GaussianNB()),
-    "logistic": Recipe("logistic regression", _logistic, heeds_cost=True, thins_copies=True),
-    "forest": Recipe("random forest", _forest, heeds_cost=True, thins_copies=True),
-    "boosting": Recipe("gradient boosting", _boosting, heeds_cost=True, thins_copies=True),
-    "never": Recipe(
-        "flags nothing", lambda own: DummyClassifier(strategy="constant", constant=own.benign), reads_features=False
+MODELS = {
+    "gnb": ModelSpec("Gaussian naive Bayes", lambda _: GaussianNB()),
+    "logistic": ModelSpec("logistic regression", _logistic, heeds_cost=True, thins_copies=True),
+    "forest": ModelSpec("random forest", _forest, heeds_cost=True, thins_copies=True),
+    "boosting": ModelSpec("gradient boosting", _boosting, heeds_cost=True, thins_copies=True),
+    "never": ModelSpec(
+        "flags nothing",
+        lambda context: DummyClassifier(strategy="constant", constant=context.benign),
+        reads_features=False,
     ),
-    "always": Recipe(
-        "flags everything", lambda own: DummyClassifier(strategy="constant", constant=own.attack), reads_features=False
+    "always": ModelSpec(
+        "flags everything",
+        lambda context: DummyClassifier(strategy="constant", constant=context.attack),
+        reads_features=False,
     ),
-    "chance": Recipe(
+    "chance": ModelSpec(
         "guesses by the training shares",
-        lambda own: DummyClassifier(strategy="stratified", random_state=own.seed),
+        lambda context: DummyClassifier(strategy="stratified", random_state=context.seed),
         reads_features=False,
     ),
 }
@@ -92,15 +96,15 @@ _OTHER_NAMES = {
 }
 
 
-def choose(models: Iterable[Named]) -> dict[str, Recipe]:
+def choose(models: Iterable[Named]) -> dict[str, ModelSpec]:
     """From names, `all` and estimators, each with a name of the user's or without."""
-    chosen: dict[str, Recipe] = {}
+    chosen: dict[str, ModelSpec] = {}
     for name, model in _spelled_out(models):
-        recipe = RECIPES[_known(model)] if isinstance(model, str) else _own_recipe(model)
-        if chosen.setdefault(name, recipe) is not recipe:
+        spec = MODELS[_known(model)] if isinstance(model, str) else _estimator_spec(model)
+        if chosen.setdefault(name, spec) is not spec:
             raise InputError(f"two models are called {quote(name)}. Name each, as in model={{'A': a, 'B': b}}.")
     if not chosen:
-        raise InputError(f"--model needs at least one of {listing(RECIPES)}, or all.")
+        raise InputError(f"--model needs at least one of {listing(MODELS)}, or all.")
     return chosen
 
 
@@ -112,17 +116,17 @@ def _spelled_out(models: Iterable[Named]) -> Iterator[tuple[str, Any]]:
             yield type(model).__name__, model
         else:
             for part in model.split(","):
-                yield from ((known, known) for known in (RECIPES if part == "all" else [_known(part)]))
+                yield from ((known, known) for known in (MODELS if part == "all" else [_known(part)]))
 
 
 def _known(text: str) -> str:
-    for name in RECIPES:
+    for name in MODELS:
         if squeeze(text) in (name, *_OTHER_NAMES.get(name, ())):
             return name
-    raise InputError(f"--model {quote(text)} is not a model. Choose from {listing(RECIPES)}, or all.")
+    raise InputError(f"--model {quote(text)} is not a model. Choose from {listing(MODELS)}, or all.")
 
 
-def _own_recipe(estimator: Any) -> Recipe:
+def _estimator_spec(estimator: Any) -> ModelSpec:
     is_estimator = hasattr(estimator, "fit") and hasattr(estimator, "predict") and not isinstance(estimator, type)
     if not is_estimator or (
         hasattr(estimator, "__sklearn_tags__") and (is_regressor(estimator) or is_outlier_detector(estimator))
@@ -132,10 +136,10 @@ def _own_recipe(estimator: Any) -> Recipe:
             "DecisionTreeClassifier(); for any other detector, give its output to idseval.evaluate."
         )
 
-    def build(setting: Setting) -> Any:
+    def build(context: FitContext) -> Any:
         copy = clone(estimator, safe=False)
         parameters = copy.get_params() if hasattr(copy, "get_params") else {}
         unseeded = [name for name, value in parameters.items() if name.endswith("random_state") and value is None]
-        return copy.set_params(**dict.fromkeys(unseeded, setting.seed)) if unseeded else copy
+        return copy.set_params(**dict.fromkeys(unseeded, context.seed)) if unseeded else copy
 
-    return Recipe(type(estimator).__name__, build, heeds_cost=hasattr(estimator, "predict_proba"))
+    return ModelSpec(type(estimator).__name__, build, heeds_cost=hasattr(estimator, "predict_proba"))

@@ -25,9 +25,9 @@ def separation(values: pl.Series, is_attack: Array) -> tuple[float, str]:
 def _by_lookup(attacks: Array, benign: Array) -> float:
     """Each row is judged by the other rows with its value, so that a value which never repeats tells nothing."""
 
-    def recall(own: Array, other: Array) -> float:
-        lead = np.sign((own - 1) * other.sum() - other * own.sum())
-        return float(own @ (lead + 1) / 2 / own.sum())
+    def recall(counts: Array, other_counts: Array) -> float:
+        lead = np.sign((counts - 1) * other_counts.sum() - other_counts * counts.sum())
+        return float(counts @ (lead + 1) / 2 / counts.sum())
 
     # Leaving a row out tips an even split against it, which would put a useless column below chance.
     return max(0.5, (recall(attacks, benign) + recall(benign, attacks)) / 2)

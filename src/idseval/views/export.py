@@ -51,12 +51,12 @@ def chart_spec(result: Result, name: str | None) -> dict[str, object]:
     from msgspec.structs import replace
 
     from idseval.views.charts import all_charts, figure
-    from idseval.views.selection import Room, Selection
+    from idseval.views.selection import Limits, Selection
 
-    charts = all_charts(Selection.of(result, Room()))
+    charts = all_charts(Selection.of(result, Limits()))
     # A detector's own chart can be had even if there is no room for that detector beside the others.
     if name and name not in charts and (detector := name.partition(":")[2]) in result.detectors:
-        charts |= all_charts(Selection.of(replace(result, detectors={detector: result.detectors[detector]}), Room()))
+        charts |= all_charts(Selection.of(replace(result, detectors={detector: result.detectors[detector]}), Limits()))
     return figure([charts[chosen] for chosen in _chosen("chart", name, charts)])
 
 

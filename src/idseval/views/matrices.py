@@ -16,19 +16,19 @@ class Matrix:
     pooled: int = 0
 
     @classmethod
-    def of_outcomes(cls, own: Outcomes) -> "Matrix":
-        return cls(["benign", "attack"], ["not flagged", "flagged"], [[own.tn, own.fp], [own.fn, own.tp]])
+    def of_outcomes(cls, counts: Outcomes) -> "Matrix":
+        return cls(["benign", "attack"], ["not flagged", "flagged"], [[counts.tn, counts.fp], [counts.fn, counts.tp]])
 
     @classmethod
-    def of_classes(cls, own: Classes, most: int) -> "Matrix":
-        labels = list(map(str, own.labels))
+    def of_classes(cls, classes: Classes, most: int) -> "Matrix":
+        labels = list(map(str, classes.labels))
         if len(labels) <= most:
-            return cls(labels, labels, [list(row) for row in own.matrix])
-        sizes = [sum(row) for row in own.matrix]
+            return cls(labels, labels, [list(row) for row in classes.matrix])
+        sizes = [sum(row) for row in classes.matrix]
         kept = sorted(sorted(range(len(labels)), key=lambda at: -sizes[at])[:most])
         rows = [
             [*(cells := [row[at] for at in kept]), size - sum(cells)]
-            for row, size in zip(own.matrix, sizes, strict=True)
+            for row, size in zip(classes.matrix, sizes, strict=True)
         ]
         rest = [row for at, row in enumerate(rows) if at not in kept]
         names = [*(labels[at] for at in kept), f"{len(rest):,} smaller classes"]

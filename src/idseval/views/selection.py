@@ -11,7 +11,7 @@ from idseval.result.model import CostRange, Detector, Result
 from idseval.views.text import printable
 
 
-class Room(NamedTuple):
+class Limits(NamedTuple):
     """The most that is drawn: of detectors, rows in a table or chart, classes, and letters in a name or a text."""
 
     detectors: int = 8
@@ -42,19 +42,21 @@ class Selection:
     """`detectors` are those that are drawn, in the user's order; `ranking` has all, by comparisons won."""
 
     result: Result
-    room: Room
+    limits: Limits
     detectors: Mapping[str, Detector]
     ranking: list[str]
 
     @classmethod
-    def of(cls, result: Result, room: Room) -> "Selection":
+    def of(cls, result: Result, limits: Limits) -> "Selection":
         wins = Counter(pair.better for pair in result.comparisons)
         ranking = sorted(result.detectors, key=lambda name: -wins[name])
-        kept = set(ranking[: room.detectors])
-        return cls(result, room, {name: own for name, own in result.detectors.items() if name in kept}, ranking)
+        kept = set(ranking[: limits.detectors])
+        return cls(
+            result, limits, {name: detector for name, detector in result.detectors.items() if name in kept}, ranking
+        )
 
     def short(self, name: object) -> str:
-        return clipped(name, self.room.name)
+        return clipped(name, self.limits.name)
 
     def place(self, name: str) -> int | None:
         """What gives a detector the same colour and shape everywhere."""
@@ -62,7 +64,11 @@ class Selection:
 
     @property
     def slicings(self) -> list[str]:
-        return list(dict.fromkeys(by for own in self.detectors.values() for by, found in own.slices.items() if found))
+        return list(
+            dict.fromkeys(
+                by for detector in self.detectors.values() for by, slices in detector.slices.items() if slices
+            )
+        )
 
     def cost_ranges(self, tuned: bool) -> list[CostRange]:
         return self.result.tuned_cost_ranges if tuned else self.result.cost_ranges

@@ -25,8 +25,8 @@ def figure(charts: Sequence[Chart]) -> Spec:
     import textwrap
 
     views = [
-        {"width": _WIDTH, "title": {"text": own.title, "subtitle": textwrap.wrap(own.caption, 90)}} | own.spec
-        for own in charts
+        {"width": _WIDTH, "title": {"text": chart.title, "subtitle": textwrap.wrap(chart.caption, 90)}} | chart.spec
+        for chart in charts
     ]
     apart = dict.fromkeys(("color", "shape", "strokeDash", "yOffset"), "independent")
     sheet = {"concat": views, "columns": 2, "spacing": 40, "resolve": {"scale": apart}}

@@ -20,48 +20,60 @@ _PERCENTS: Spec = {"format": ".3~p", "tickCount": 5}
 
 
 def metrics(shown: Selection) -> Iterator[tuple[str, Chart]]:
-    every = {name: own.all_metrics for name, own in shown.detectors.items()}
-    found = {
-        name: {metric.title: own[metric.name] for metric in used(Use.CHART) if metric.name in own}
-        for name, own in every.items()
+    every = {name: detector.all_metrics for name, detector in shown.detectors.items()}
+    measures = {
+        name: {metric.title: by_metric[metric.name] for metric in used(Use.CHART) if metric.name in by_metric}
+        for name, by_metric in every.items()
     }
-    if found := _defined(found):
-        yield "metrics", _intervals(shown, None, "Metrics", "Value", found)
+    if measures := _defined(measures):
+        yield "metrics", _intervals(shown, None, "Metrics", "Value", measures)
 
 
 def attacks(shown: Selection) -> Iterator[tuple[str, Chart]]:
-    found = {name: {key: one.recall for key, one in own.by_attack.items()} for name, own in shown.detectors.items()}
-    if found := _defined(found):
-        yield "attacks", _intervals(shown, "attacks", "Attack flows flagged, worst first", title("recall"), found)
+    measures = {
+        name: {key: one.recall for key, one in detector.by_attack.items()} for name, detector in shown.detectors.items()
+    }
+    if measures := _defined(measures):
+        yield "attacks", _intervals(shown, "attacks", "Attack flows flagged, worst first", title("recall"), measures)
 
 
 def slices(shown: Selection) -> Iterator[tuple[str, Chart]]:
-    for by in shown.slicings[: shown.room.slicings]:
-        parts = {name: own.slices[by] for name, own in shown.detectors.items() if own.slices.get(by)}
+    for by in shown.slicings[: shown.limits.slicings]:
+        parts = {name: detector.slices[by] for name, detector in shown.detectors.items() if detector.slices.get(by)}
         measured = [
-            metric.name for metric in used(Use.BY_SLICE) if any(metric.name in own[0].metrics for own in parts.values())
+            metric.name
+            for metric in used(Use.BY_SLICE)
+            if any(metric.name in detector_slices[0].metrics for detector_slices in parts.values())
         ]
         for key in measured[:2]:
-            found = {
-                name: {one.name: one.metrics[key] for one in own if key in one.metrics} for name, own in parts.items()
+            measures = {
+                name: {one.name: one.metrics[key] for one in detector_slices if key in one.metrics}
+                for name, detector_slices in parts.items()
             }
-            if not (found := _defined(found)):
+            if not (measures := _defined(measures)):
                 continue
-            heading, names = f"{title(key)} by {shown.short(by)}", {part for own in found.values() for part in own}
+            heading, names = (
+                f"{title(key)} by {shown.short(by)}",
+                {part for by_slice in measures.values() for part in by_slice},
+            )
             if len(windows := sorted(filter(_TIME.fullmatch, names))) >= max(2, len(names) - 1):
-                yield f"{key}:{by}", _over_time(shown, heading, title(key), found, windows)
+                yield f"{key}:{by}", _over_time(shown, heading, title(key), measures, windows)
             else:
-                yield f"{key}:{by}", _intervals(shown, "slices", heading, title(key), found)
+                yield f"{key}:{by}", _intervals(shown, "slices", heading, title(key), measures)
 
 
-def _defined(found: Measures) -> dict[str, dict[str, Measure]]:
-    kept = {name: {key: one for key, one in own.items() if one.value is not None} for name, own in found.items()}
-    return {name: own for name, own in kept.items() if own}
+def _defined(measures: Measures) -> dict[str, dict[str, Measure]]:
+    kept = {
+        name: {key: one for key, one in by_key.items() if one.value is not None} for name, by_key in measures.items()
+    }
+    return {name: by_key for name, by_key in kept.items() if by_key}
 
 
-def _bounded(found: Measure) -> list[float]:
-    value = found.value or 0
-    return rounded([value, value if found.low is None else found.low, value if found.high is None else found.high])
+def _bounded(measure: Measure) -> list[float]:
+    value = measure.value or 0
+    return rounded(
+        [value, value if measure.low is None else measure.low, value if measure.high is None else measure.high]
+    )
 
 
 def _tips(what: Spec, measured: str) -> list[Spec]:
@@ -69,15 +81,15 @@ def _tips(what: Spec, measured: str) -> list[Spec]:
     return [tip("detector", "Detector"), what, *ends]
 
 
-def _intervals(shown: Selection, section: str | None, heading: str, measured: str, found: Measures) -> Chart:
-    every = interleaved(found.values())
-    kept = every[: min(shown.room.rows, _MOST_MARKS // len(found))]
+def _intervals(shown: Selection, section: str | None, heading: str, measured: str, measures: Measures) -> Chart:
+    every = interleaved(measures.values())
+    kept = every[: min(shown.limits.rows, _MOST_MARKS // len(measures))]
     rows = [
         {"detector": label(shown, name), "name": label(shown, part)}
-        | dict(zip(("value", "low", "high"), _bounded(own[part]), strict=True))
+        | dict(zip(("value", "low", "high"), _bounded(by_part[part]), strict=True))
         for part in kept
-        for name, own in found.items()
-        if part in own
+        for name, by_part in measures.items()
+        if part in by_part
     ]
     position = {
         "y": {
@@ -89,10 +101,10 @@ def _intervals(shown: Selection, section: str | None, heading: str, measured: st
         },
         "yOffset": {
             "field": "detector",
-            "scale": {"domain": [label(shown, name) for name in found], "paddingOuter": 0.5},
+            "scale": {"domain": [label(shown, name) for name in measures], "paddingOuter": 0.5},
         },
     }
-    colour = by_detector(shown, found, lines=False, legend=None)["color"]
+    colour = by_detector(shown, measures, lines=False, legend=None)["color"]
     layers = [
         {
             "mark": {"type": "rule", "strokeWidth": 2},
@@ -102,22 +114,24 @@ def _intervals(shown: Selection, section: str | None, heading: str, measured: st
         {
             "mark": {"type": "point", "filled": True, "size": 70, "opacity": 1},
             "encoding": position
-            | by_detector(shown, found, lines=False)
+            | by_detector(shown, measures, lines=False)
             | {"x": quantity("value", measured, **_PERCENTS), "tooltip": _tips(tip("name", "Of"), measured)},
         },
     ]
-    caption = "Lines are 95% intervals." + f" The worst {len(kept)} of {len(every):,} are drawn." * (kept != every)
-    spec = layered(layers, len(kept) * (14 + 11 * len(found))) | {"data": {"values": rows}}
+    caption = "Lines are 95% intervals."
+    if kept != every:
+        caption += f" The worst {len(kept)} of {len(every):,} are drawn."
+    spec = layered(layers, len(kept) * (14 + 11 * len(measures))) | {"data": {"values": rows}}
     return Chart(section, heading, caption, spec)
 
 
-def _over_time(shown: Selection, heading: str, measured: str, found: Measures, windows: list[str]) -> Chart:
-    most = _WINDOWS_PER_ROW * shown.room.rows
+def _over_time(shown: Selection, heading: str, measured: str, measures: Measures, windows: list[str]) -> Chart:
+    most = _WINDOWS_PER_ROW * shown.limits.rows
     kept = windows[:: -(-len(windows) // most)]
     lines = []
-    for name, own in found.items():
-        times = [window for window in kept if window in own]
-        ends = [_bounded(own[window]) for window in times]
+    for name, by_window in measures.items():
+        times = [window for window in kept if window in by_window]
+        ends = [_bounded(by_window[window]) for window in times]
         lines.append(
             {"detector": label(shown, name), "time": [f"{window.replace(' ', 'T')}Z" for window in times]}
             | {key: [three[at] for three in ends] for at, key in enumerate(("value", "low", "high"))}
@@ -130,7 +144,7 @@ def _over_time(shown: Selection, heading: str, measured: str, found: Measures, w
         "scale": {"type": "utc"},
         "axis": {"tickCount": 5, "labelOverlap": True},
     }
-    colour = by_detector(shown, found, lines=True, legend=None)["color"]
+    colour = by_detector(shown, measures, lines=True, legend=None)["color"]
     layers = [
         {
             "mark": {"type": "area", "opacity": 0.14},
@@ -141,7 +155,7 @@ def _over_time(shown: Selection, heading: str, measured: str, found: Measures, w
             "encoding": {
                 "x": x,
                 "y": quantity("value", measured, **_PERCENTS),
-                **by_detector(shown, found, lines=True),
+                **by_detector(shown, measures, lines=True),
             },
         },
     ]
@@ -149,4 +163,4 @@ def _over_time(shown: Selection, heading: str, measured: str, found: Measures, w
     spec["transform"].append({"calculate": "toDate(datum.time)", "as": "time"})
     spec["data"]["format"] = {"parse": {"time": None}}
     thinned = f" {len(kept)} of {len(windows):,} windows are drawn, evenly spaced; the table has the worst."
-    return Chart("slices", heading, "Bands are 95% intervals." + thinned * (kept != windows), spec)
+    return Chart("slices", heading, "Bands are 95% intervals." + (thinned if kept != windows else ""), spec)

@@ -30,22 +30,22 @@ _CAPTIONS = {
 
 def costs(shown: Selection) -> Iterator[tuple[str, Chart]]:
     for tuned, (key, title, caption) in _CAPTIONS.items():
-        options = {name: found for name, own in shown.detectors.items() if (found := _options(own, tuned))}
+        options = {name: points for name, detector in shown.detectors.items() if (points := _options(detector, tuned))}
         if options and (ranges := shown.cost_ranges(tuned)):
             yield key, Chart("cost", title, caption, _spec(shown, options, ranges))
 
 
-def _options(own: Detector, tuned: bool) -> Counts | None:
+def _options(detector: Detector, tuned: bool) -> Counts | None:
     """The operating points that a detector may choose among."""
-    if tuned and own.curve:
-        found = curve_counts(own.curve, own.curve.hull)
-    elif counts := own.counts:
-        found = Counts(
+    if tuned and detector.curve:
+        points = curve_counts(detector.curve, detector.curve.hull)
+    elif counts := detector.counts:
+        points = Counts(
             *np.array([[math.inf if counts.tn is None else counts.tn], [counts.fp], [counts.fn], [counts.tp]])
         )
     else:
         return None
-    return found if found.attacks[0] and found.benign[0] else None
+    return points if points.attacks[0] and points.benign[0] else None
 
 
 def _relative_cost(options: Counts, ratio: float) -> float:
@@ -57,12 +57,12 @@ def _spec(shown: Selection, options: dict[str, Counts], ranges: list[CostRange])
     cost = shown.result.settings.cost
     fp, fn = (cost.fp, cost.fn) if cost else (None, None)
     yours = [fp / fn] if isinstance(fp, int | float) and isinstance(fn, int | float) and fp and fn else []
-    turns = [own.low for own in ranges if own.low]
+    turns = [cost_range.low for cost_range in ranges if cost_range.low]
     powers = np.log10([0.1, 10, *turns, *yours])
     first, last = math.floor(powers.min() - 0.1), math.ceil(powers.max() + 0.1)
     low, high = 10.0**first, 10.0**last
-    kinks = [ratio for own in options.values() if low < (ratio := own.attacks[0] / own.benign[0]) < high]
-    ratios = np.unique([*np.logspace(first, last, _STEPS), *turns[: shown.room.rows], *kinks])
+    kinks = [ratio for points in options.values() if low < (ratio := points.attacks[0] / points.benign[0]) < high]
+    ratios = np.unique([*np.logspace(first, last, _STEPS), *turns[: shown.limits.rows], *kinks])
     x = quantity(
         "x",
         "Price of a false alarm, in misses",
@@ -75,11 +75,11 @@ def _spec(shown: Selection, options: dict[str, Counts], ranges: list[CostRange])
         {
             "detector": label(shown, name),
             "x": rounded(ratios),
-            "y": rounded(_relative_cost(own, at) for at in ratios),
+            "y": rounded(_relative_cost(points, at) for at in ratios),
         }
-        for name, own in options.items()
+        for name, points in options.items()
     ]
-    top = max(1.1, 1.5 * min(min(own["y"]) for own in lines))
+    top = max(1.1, 1.5 * min(min(line["y"]) for line in lines))
     y = quantity(
         "y",
         "Cost, against flagging nothing or everything",
@@ -88,9 +88,14 @@ def _spec(shown: Selection, options: dict[str, Counts], ranges: list[CostRange])
         tickCount=5,
     )
     strip = [
-        {"detector": label(shown, name), "x": max(own.low, low), "x2": own.high or high, "span": text.ratio_span(own)}
-        for own in ranges[:_MOST_RANGES]
-        if (name := next((name for name in own.detectors if name in options), None))
+        {
+            "detector": label(shown, name),
+            "x": max(cost_range.low, low),
+            "x2": cost_range.high or high,
+            "span": text.ratio_span(cost_range),
+        }
+        for cost_range in ranges[:_MOST_RANGES]
+        if (name := next((name for name in cost_range.detectors if name in options), None))
     ]
     layers = [
         series(lines)

@@ -27,15 +27,17 @@ class _Axis(NamedTuple):
 
 
 def curve_counts(curve: CurvePoints, rows: list[int]) -> Counts:
-    tp, fp = (np.array(own, np.float64)[rows] for own in (curve.tp, curve.fp))
+    tp, fp = (np.array(flagged, np.float64)[rows] for flagged in (curve.tp, curve.fp))
     return Counts(curve.benign - fp, fp, curve.attacks - tp, tp)
 
 
 def curves(shown: Selection) -> Iterator[tuple[str, Chart]]:
     drawn = {
-        name: curve for name, own in shown.detectors.items() if (curve := own.curve) and curve.attacks and curve.benign
+        name: curve
+        for name, detector in shown.detectors.items()
+        if (curve := detector.curve) and curve.attacks and curve.benign
     }
-    if not drawn or not shown.room.curves:
+    if not drawn or not shown.limits.curves:
         return
     power = _least_power(curve.benign for curve in drawn.values())
     decades, percents = [10.0**at for at in range(power, 1)], {"format": ".3~p", "labelOverlap": True}
@@ -106,13 +108,17 @@ def _line(curve: CurvePoints, x: str, y: str) -> Spec:
 
 def _plane(shown: Selection, drawn: dict[str, CurvePoints], x: _Axis, y: _Axis) -> Spec:
     axes = {"x": x, "y": y}
-    placing = [{"calculate": own.position.format(f"datum.{key}"), "as": f"at_{key}"} for key, own in axes.items()]
-    position = {key: quantity(f"at_{key}", title(own.metric), own.scale, **own.ticks) for key, own in axes.items()}
-    tips = [tip("detector", "Detector"), *(tip(key, title(own.metric), ".4~p") for key, own in axes.items())]
-    lines = series([{"detector": label(shown, name), **_line(own, x.metric, y.metric)} for name, own in drawn.items()])
+    placing = [{"calculate": axis.position.format(f"datum.{key}"), "as": f"at_{key}"} for key, axis in axes.items()]
+    position = {key: quantity(f"at_{key}", title(axis.metric), axis.scale, **axis.ticks) for key, axis in axes.items()}
+    tips = [tip("detector", "Detector"), *(tip(key, title(axis.metric), ".4~p") for key, axis in axes.items())]
+    lines = series(
+        [{"detector": label(shown, name), **_line(curve, x.metric, y.metric)} for name, curve in drawn.items()]
+    )
     points = {}
-    for name, own in shown.detectors.items():
-        at = {key: found.value if (found := own.metrics.get(axis.metric)) else None for key, axis in axes.items()}
+    for name, detector in shown.detectors.items():
+        at = {
+            key: measure.value if (measure := detector.metrics.get(axis.metric)) else None for key, axis in axes.items()
+        }
         if None not in at.values():
             points[name] = {"detector": label(shown, name), **at}
     layers = [

@@ -26,8 +26,8 @@ _LETTERS_IN_A_CELL = 12
 
 
 def scores(shown: Selection) -> Iterator[tuple[str, Chart]]:
-    for name, own in shown.detectors.items():
-        if own.alerts or not (bins := own.histogram):  # a log's few severities have a table instead
+    for name, detector in shown.detectors.items():
+        if detector.alerts or not (bins := detector.histogram):  # a log's few severities have a table instead
             continue
         # Attacks rise and benign flows hang, so neither hides the other and colour is not needed to tell them apart.
         rows = [
@@ -52,7 +52,7 @@ def scores(shown: Selection) -> Iterator[tuple[str, Chart]]:
                 "tooltip": [tip("x", "From", ".4~g"), tip("x2", "To", ".4~g"), tip("flows", "Flows", ",")],
             },
         }
-        at = own.threshold
+        at = detector.threshold
         threshold = marker(x, at, "threshold") if at is not None and bins.edges[0] <= at <= bins.edges[-1] else []
         caption = "The less the two overlap, the better. Heights are on a square-root scale."
         yield (
@@ -62,11 +62,11 @@ def scores(shown: Selection) -> Iterator[tuple[str, Chart]]:
 
 
 def matrices(shown: Selection) -> Iterator[tuple[str, Chart]]:
-    for name, own in shown.detectors.items():
-        if own.classes:
-            matrix = Matrix.of_classes(own.classes, shown.room.classes)
-        elif own.counts:
-            matrix = Matrix.of_outcomes(own.counts)
+    for name, detector in shown.detectors.items():
+        if detector.classes:
+            matrix = Matrix.of_classes(detector.classes, shown.limits.classes)
+        elif detector.counts:
+            matrix = Matrix.of_outcomes(detector.counts)
         else:
             continue
         caption = "Shaded by the share of each row."

@@ -20,23 +20,23 @@ from idseval.views.page import explain, what_if
 from idseval.views.page.tables import tables_in
 from idseval.views.sections import BY_NAME
 from idseval.views.sections.cells import written
-from idseval.views.selection import Room, Selection, clipped
+from idseval.views.selection import Limits, Selection, clipped
 
 MOST_BYTES = 2_000_000
 _MOST_CARDS = 3
 """Up to this many detectors open the page as cards, in the user's order; more make a table, best first."""
 # Tried in turn until the page fits. The last is small enough for any result.
-_ROOMS = (
-    Room(),
-    Room(detectors=6, rows=20, classes=40, slicings=3, text=600),
-    Room(detectors=4, rows=12, classes=20, slicings=2, name=40, text=400),
-    Room(detectors=2, rows=6, classes=10, slicings=1, name=30, text=300, curves=False),
+_LIMITS = (
+    Limits(),
+    Limits(detectors=6, rows=20, classes=40, slicings=3, text=600),
+    Limits(detectors=4, rows=12, classes=20, slicings=2, name=40, text=400),
+    Limits(detectors=2, rows=6, classes=10, slicings=1, name=30, text=300, curves=False),
 )
 
 
 def page(result: Result) -> bytes:
-    for room in _ROOMS:
-        if len(content := _render(Selection.of(result, room)).encode()) < MOST_BYTES:
+    for limits in _LIMITS:
+        if len(content := _render(Selection.of(result, limits)).encode()) < MOST_BYTES:
             break
     return content
 
@@ -57,7 +57,7 @@ def _render(shown: Selection) -> str:
     order = shown.ranking if len(shown.ranking) > _MOST_CARDS else result.detectors
     ordered = replace(result, detectors={name: result.detectors[name] for name in order})
     return (
-        _templates(shown.room)
+        _templates(shown.limits)
         .get_template("page.html")
         .render(
             result=result,
@@ -68,7 +68,7 @@ def _render(shown: Selection) -> str:
             vega=_vega() if charts else None,
             metrics=explain.metrics(shown),
             what_if=what_if.settings(shown),
-            table=lambda name: BY_NAME[name].grid(ordered, shown.room.rows),
+            table=lambda name: BY_NAME[name].grid(ordered, shown.limits.rows),
             tables=partial(tables_in, shown=shown, ordered=ordered),
         )
     )
@@ -86,9 +86,9 @@ def _static(name: str) -> Markup:
 
 
 @cache
-def _templates(room: Room) -> Environment:
+def _templates(limits: Limits) -> Environment:
     def fit(value: Any) -> Any:
-        return clipped(value, room.text) if isinstance(value, str) and not isinstance(value, Markup) else value
+        return clipped(value, limits.text) if isinstance(value, str) and not isinstance(value, Markup) else value
 
     templates = Environment(
         loader=PackageLoader(__name__),
@@ -99,7 +99,7 @@ def _templates(room: Room) -> Environment:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    templates.filters |= {"short": partial(clipped, most=room.name), "written": written, "plural": plural}
+    templates.filters |= {"short": partial(clipped, most=limits.name), "written": written, "plural": plural}
     templates.filters["basename"] = os.path.basename
     templates.filters |= {"amount": phrases.amount, "percent": phrases.percent}
     templates.globals |= {

@@ -48,7 +48,7 @@ def metrics(shown: Selection) -> list[Explained]:
     ]
     return [
         *(one for one in explained if one.is_main),
-        *[one for one in explained if not one.is_main][: shown.room.rows],
+        *[one for one in explained if not one.is_main][: shown.limits.rows],
     ]
 
 

@@ -22,7 +22,7 @@ class PageTable(NamedTuple):
 
 def tables_in(part: str, shown: Selection, ordered: Result) -> Iterator[PageTable]:
     """`ordered` has all detectors, in the page's order. Only those that are drawn get tables of their own."""
-    slicings = shown.slicings[: shown.room.slicings]
+    slicings = shown.slicings[: shown.limits.slicings]
     drawn = {
         name: replace(detector, slices={by: parts for by, parts in detector.slices.items() if by in slicings})
         for name, detector in shown.detectors.items()
@@ -32,5 +32,5 @@ def tables_in(part: str, shown: Selection, ordered: Result) -> Iterator[PageTabl
             continue
         is_open = page.is_open(ordered) if page.is_open else None
         rows = section.rows(replace(ordered, detectors=drawn) if section.split_by else ordered)
-        for values, grid in section.split(rows, shown.room.rows):
+        for values, grid in section.split(rows, shown.limits.rows):
             yield PageTable(grid, page.note, is_open, *values)
