@@ -118,7 +118,9 @@ def test_every_path_gives_the_same_result_or_the_same_refusal(tmp_path_factory, 
     assert_same_outcome(evaluated(pd.DataFrame(shuffled.to_dict(as_series=False)), memory="1MB"), expected)
     assert_same_outcome(evaluated(shuffled.lazy()), expected)
     assert_same_outcome(evaluated(folder / "part*"), expected)
-    assert_same_outcome(outcome(lambda: from_the_command_line(folder / "whole.csv", options | {"memory": "1MB"})), expected)
+    assert_same_outcome(
+        outcome(lambda: from_the_command_line(folder / "whole.csv", options | {"memory": "1MB"})), expected
+    )
     if not options.keys() & {"by", "cluster"}:
         streamed = outcome(lambda: accumulated(frame, options, random))
         # An accumulator cannot wait for `missing`, nor for the cells that would explain a comma.

@@ -65,20 +65,21 @@ class Scanned:
         return LabelColumn(self.source.describe(role), self.profile.labels[role])
 
 
-def _kind(role: Role) -> Kind:
+def _kind(role: Role, field: Field) -> Kind:
     if role.is_label:
         return "label"
     if role.is_score:
         return "score"
-    # Ids and groups are text, in which 007 is not 7.
-    return "number" if role.kind in (RoleKind.WEIGHT, RoleKind.PRICE) else "text"
+    if role.kind in (RoleKind.WEIGHT, RoleKind.PRICE):
+        return "number"
+    return "key" if field.bucket is None else "text"
 
 
 def _request(fields: Mapping[Role, Field], more: Mapping[str, Kind]) -> Request:
     uses = [(role, column) for role, field in fields.items() for column in (field.column, field.category) if column]
     others = {column for role, column in uses if not role.is_output}
     return Request(
-        merged_kinds([(column, _kind(role)) for role, column in uses], more.items()),
+        merged_kinds([(column, _kind(role, fields[role])) for role, column in uses], more.items()),
         fields[TRUTH].column if TRUTH in fields else None,
         {column for _, column in uses} - others,
     )

@@ -21,9 +21,10 @@ from idseval.read.series import encode_series
 from idseval.read.times import parse_times
 from idseval.typedefs import Array
 
-Kind: TypeAlias = Literal["number", "score", "label", "text"]
+Kind: TypeAlias = Literal["number", "score", "label", "key", "text"]
 """What a column is wanted for. It is a hint for speed: a column that does not fit comes as text. A score is a
-number that must lose no digit, so one that is too large for that comes as text too.
+number that must lose no digit, so one that is too large for that comes as text too. A key is an id or a group:
+it may come as whole numbers, but only where that loses nothing, for 007 is not 7.
 """
 _NUMBER_OR_DATE = re.compile(r"""[\s"']*(?:\d+(?:[.,]\d+)?[\s"']*$|\d{1,4}[-/.]\d\d?[-/.]\d{2,4}(?![.\d]))""")
 

@@ -15,7 +15,7 @@ from idseval.read import words
 from idseval.read.chunk import Chunk, Kind, Margin, Shard, ShardSize, is_numbered
 from idseval.read.files import Block, File
 from idseval.read.layout import Layout
-from idseval.read.raw_text import count_byte, has_even_lines, starts_with_digits
+from idseval.read.raw_text import count_byte, has_even_lines, has_padded_numbers, starts_with_digits
 
 _LINE, _TEXT = pl.col("line"), pl.col("text")
 _PADDING = r"""[\s,;|"']"""
@@ -89,12 +89,17 @@ class DelimitedReader:
             return pl.Float64()
         index = self.columns.index(column)
         cells = [row[index] for row in self.layout.sample if len(row) > index]
-        if kind == "label" and all(cell.isdigit() and (cell[0] != "0" or cell == "0") for cell in cells):
-            return pl.Int16() if all(len(cell) < 2 for cell in cells) else pl.Int64()
-        return pl.String()
+        if kind == "text" or not all(cell.isdigit() and (cell[0] != "0" or cell == "0") for cell in cells):
+            return pl.String()
+        if kind == "key":
+            return pl.UInt64()
+        return pl.Int16() if all(len(cell) < 2 for cell in cells) else pl.Int64()
 
     def _parse(self, wanted: dict[str, Kind], types: dict[str, pl.DataType], numbered: bool, block: Block) -> Chunk:
         data, lines, left_out = block.read(), None, Counter[str]()
+        keys = [column for column, kind in wanted.items() if kind == "key" and types[column].is_integer()]
+        if keys and has_padded_numbers(data, self.layout.separator):
+            types = types | dict.fromkeys(keys, pl.String())
         frame = self._as_it_is(data, block.lines, types)
         if frame is None:
             records, left_out = self._clean(block, data)
@@ -127,17 +132,15 @@ class DelimitedReader:
             return None
         if count_byte(data, layout.separator) != lines * (width - 1):
             return None
-        frame = self._typed(data, types)
-        if frame is None or len(frame) != lines or self._has_odd_rows(frame, data):
-            return None
         # The separators add up, so a line is too wide only if another is too narrow, and lacks its last cell.
-        last = frame.get_column(self.columns[-1], default=None)
-        if last is not None and not last.has_nulls():
-            return frame
-        is_quoted = self._quotes_fields(data)
-        if is_quoted and last is None and (alone := self._typed(data, {self.columns[-1]: pl.String()})) is not None:
-            return None if alone.to_series().has_nulls() else frame
-        return frame if not is_quoted and has_even_lines(data, layout.separator, width) else None
+        last = self.columns[-1]
+        frame = self._typed(data, types if last in types else types | {last: pl.String()})
+        if frame is None or len(frame) != lines:
+            return None
+        if frame[last].has_nulls() and (self._quotes_fields(data) or not has_even_lines(data, layout.separator, width)):
+            return None
+        frame = frame if last in types else frame.drop(last)
+        return None if self._has_odd_rows(frame, data) else frame
 
     def _has_odd_rows(self, frame: pl.DataFrame, data: bytes) -> bool:
         """Whether some rows may be blank, comments or headers."""

@@ -31,6 +31,18 @@ def has_even_lines(data: bytes, separator: str, width: int) -> bool:
     return True
 
 
+def has_padded_numbers(data: bytes, separator: str) -> bool:
+    """Whether some field may be a whole number with a leading zero or a plus sign."""
+    if b"+" in data or (data[:1] == b"0" and data[1:2].isdigit()):
+        return True
+    for piece in _pieces(data, overlap=2):
+        # Line ends, spaces and quotes all come before the plus sign.
+        is_field_start = (piece[:-2] < ord("+")) | (piece[:-2] == ord(separator))
+        if (is_field_start & (piece[1:-1] == ord("0")) & (piece[2:] - np.uint8(ord("0")) <= 9)).any():
+            return True
+    return False
+
+
 def starts_with_digits(data: bytes) -> bool:
     """Whether each line has a digit in its first place or, as after a quote, in its second."""
     if not (data[:1].isdigit() or data[1:2].isdigit()):

@@ -29,9 +29,8 @@ def _sum_batch(batch: Batch, scores: Sequence[Role], losses: Sequence[Loss], clu
         is_benign = (~batch.is_attack[block]).astype(np.float64)
         values = np.empty((len(losses), len(scores), len(is_benign)))
         for detector, role in enumerate(scores):
-            of_true_class = np.abs(
-                batch[role][block].clip(0, None) - is_benign
-            )  # a flow with no score lies far below 0
+            probability = np.maximum(batch[role][block], 0)  # a flow with no score lies far below 0
+            of_true_class = np.abs(probability - is_benign)
             for metric, loss in enumerate(losses):
                 values[metric, detector] = loss(of_true_class)
         return values
