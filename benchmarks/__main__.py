@@ -15,7 +15,7 @@ def duration(seconds):
 for module in sorted(Path(__file__).parent.glob("race_*.py")):
     import_module(f"benchmarks.{module.stem}")
 
-print("| Job | idseval | Fastest peer | Ratio | ThresholdRule |\n|---|---|---|---|---|")
+print("| Job | idseval | Fastest peer | Ratio | Goal |\n|---|---|---|---|---|")
 for name, (title, goal, build) in JOBS.items():
     if len(sys.argv) == 1 or any(word in name for word in sys.argv[1:]):
         ours, peers = run_race(build())

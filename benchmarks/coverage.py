@@ -69,10 +69,10 @@ class Scenario:
         shared = random.normal(size=rows)
         flows = {"y": y, "host": host}
         for name in "ab":
-            own = 0.6 * shared + 0.8 * random.normal(size=rows)
+            noise = 0.6 * shared + 0.8 * random.normal(size=rows)
             of_host = random.normal(size=(self.hosts or 1, 2))[host, y.astype(int)]
             flows[name] = (
-                self.shift(name) * y + np.sqrt(1 - self.host_spread) * own + np.sqrt(self.host_spread) * of_host
+                self.shift(name) * y + np.sqrt(1 - self.host_spread) * noise + np.sqrt(self.host_spread) * of_host
             )
         return flows
 
@@ -106,14 +106,14 @@ def coverage(scenario, runs):
             resamples=1000,
             seed=seed,
         ).result
-        found = [
+        rates = [
             *(result.detectors["a"].metrics[name] for name in SHOWN),
             *(result.comparisons[0].differences[name] for name in DIFFERENCES),
         ]
         held.append(
             [
-                np.nan if own.value is None else own.low <= value <= own.high
-                for own, value in zip(found, true, strict=True)
+                np.nan if figure.value is None else figure.low <= value <= figure.high
+                for figure, value in zip(rates, true, strict=True)
             ]
         )
     return np.nanmean(np.array(held, float), axis=0)
@@ -123,6 +123,6 @@ if __name__ == "__main__":
     headings = [*SHOWN, *(f"Δ {name}" for name in DIFFERENCES)]
     print(f"| Scenario | {' | '.join(name.replace('_', ' ') for name in headings)} |\n{'|---' * (len(headings) + 1)}|")
     with ProcessPoolExecutor() as pool:
-        found = pool.map(coverage, SCENARIOS, repeat(int(sys.argv[1]) if len(sys.argv) > 1 else 1000))
-        for scenario, shares in zip(SCENARIOS, found, strict=True):
+        rates = pool.map(coverage, SCENARIOS, repeat(int(sys.argv[1]) if len(sys.argv) > 1 else 1000))
+        for scenario, shares in zip(SCENARIOS, rates, strict=True):
             print(f"| {scenario.title} | {' | '.join(f'{100 * share:.1f}' for share in shares)} |", flush=True)

@@ -23,9 +23,9 @@ def main(folder, *models):
             print(f"seed {seed}, {name}: {cost.value:.4f} ({cost.low:.4f} to {cost.high:.4f})")
         print(f"seed {seed}: {time.perf_counter() - wall:.0f} s, {time.process_time() - cpu:.0f} s of CPU", flush=True)
     print(f"\n| Model | Mean | Lowest | Highest | Seeds below the winner's {WINNER:.4f} |\n|---|---|---|---|---|")
-    for name, own in costs.items():
-        below = sum(cost < WINNER for cost in own)
-        print(f"| {name} | {statistics.mean(own):.4f} | {min(own):.4f} | {max(own):.4f} | {below} of {len(own)} |")
+    for name, runs in costs.items():
+        below = sum(cost < WINNER for cost in runs)
+        print(f"| {name} | {statistics.mean(runs):.4f} | {min(runs):.4f} | {max(runs):.4f} | {below} of {len(runs)} |")
 
 
 if __name__ == "__main__":

@@ -25,15 +25,17 @@ _EVE = {
 def files(flows, tuples):
     """Flows that use `tuples` tuples in turn and never overlap on one, and an alert inside every tenth."""
     random, row = np.random.default_rng(0), pl.int_range(flows)
-    own, start = row % tuples, 1_700_000_000_000_000 + row * 8_000
+    tuple_number, start = row % tuples, 1_700_000_000_000_000 + row * 8_000
 
     def time(after, zone):
         return (start + after).cast(pl.Datetime("us")).dt.strftime(f"%Y-%m-%dT%H:%M:%S%.6f{zone}")
 
     frame = pl.select(
-        src_ip=pl.format("10.{}.{}.{}", own // 50 // 65_536, own // 50 // 256 % 256, own // 50 % 256),
-        src_port=40_000 + own % 50,
-        dest_ip=pl.format("192.0.2.{}", own % 199),
+        src_ip=pl.format(
+            "10.{}.{}.{}", tuple_number // 50 // 65_536, tuple_number // 50 // 256 % 256, tuple_number // 50 % 256
+        ),
+        src_port=40_000 + tuple_number % 50,
+        dest_ip=pl.format("192.0.2.{}", tuple_number % 199),
         dest_port=443,
         proto=pl.lit("TCP"),
         label=pl.Series(["benign", "attack"]).gather((random.random(flows) < 0.05).astype(int)),

@@ -15,11 +15,11 @@ FEATURES, LABEL = list(range(41)), 41
 
 
 def with_idseval():
-    found = idseval.audit(TRAINING, test=TEST).result.audit
-    figures = [found.distinct_rows, found.test_distinct_rows, found.test_rows_seen_in_training]
-    for own in (found.conflicts, found.test_conflicts):
-        figures += [own.vectors, own.best_accuracy, own.best_binary_accuracy]
-    return [*figures, sum(found.test_only_classes.values()), found.telling_columns[0].balanced_accuracy]
+    audit = idseval.audit(TRAINING, test=TEST).result.audit
+    figures = [audit.distinct_rows, audit.test_distinct_rows, audit.test_rows_seen_in_training]
+    for conflicts in (audit.conflicts, audit.test_conflicts):
+        figures += [conflicts.vectors, conflicts.best_accuracy, conflicts.best_binary_accuracy]
+    return [*figures, sum(audit.test_only_classes.values()), audit.telling_columns[0].balanced_accuracy]
 
 
 def with_pandas(**reading):
@@ -43,8 +43,8 @@ def separation(values, is_attack):
     table = is_attack.groupby(values).agg(["sum", "size"])
     attacks, benign = table["sum"], table["size"] - table["sum"]
     recalls = [
-        (own * (np.sign((own - 1) * other.sum() - other * own.sum()) + 1) / 2).sum() / own.sum()
-        for own, other in ((attacks, benign), (benign, attacks))
+        (side * (np.sign((side - 1) * other.sum() - other * side.sum()) + 1) / 2).sum() / side.sum()
+        for side, other in ((attacks, benign), (benign, attacks))
     ]
     gap = (attacks.cumsum() / attacks.sum() - benign.cumsum() / benign.sum()).abs().max()
     return max(np.mean(recalls), (1 + gap) / 2 * pd.api.types.is_numeric_dtype(values))

@@ -23,12 +23,12 @@ def counts_race(rows, dtype):
     frame, tensors = pl.DataFrame({"y": y, "p": p}), (torch.from_numpy(p), torch.from_numpy(y))
 
     def by_rapidstats():
-        found = rapidstats.metrics.confusion_matrix(y, p)
-        return found.tn, found.fp, found.fn, found.tp
+        matrix = rapidstats.metrics.confusion_matrix(y, p)
+        return matrix.tn, matrix.fp, matrix.fn, matrix.tp
 
     def by_polars_ds():
-        found = frame.select(polars_ds.query_confusion_matrix("y", "p")).item()
-        return [found[cell] for cell in ("tn", "fp", "fn", "tp")]
+        matrix = frame.select(polars_ds.query_confusion_matrix("y", "p")).item()
+        return [matrix[cell] for cell in ("tn", "fp", "fn", "tp")]
 
     peers = {
         "rapidstats": by_rapidstats,

@@ -49,8 +49,10 @@ def csv_race(peer, script):
 
     def ours():
         python("-m", "idseval", "evaluate", path, "--json", result)
-        found = json.loads(result.read_text())["detectors"]["score"]
-        return found["counts"]["tp"], *(found["metrics"][name]["value"] for name in ("roc_auc", "average_precision"))
+        detector = json.loads(result.read_text())["detectors"]["score"]
+        return detector["counts"]["tp"], *(
+            detector["metrics"][name]["value"] for name in ("roc_auc", "average_precision")
+        )
 
     return Race(ours, {peer: lambda: json.loads(python("-c", script, path))})
 

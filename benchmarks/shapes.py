@@ -73,9 +73,11 @@ def call(function, *arguments):
 
 SHAPES = {
     "`confusion`, Polars strings": lambda f: confusion(*f.names),
-    "`confusion`, pandas categories": lambda f: confusion(*(own.to_pandas().astype("category") for own in f.names)),
+    "`confusion`, pandas categories": lambda f: confusion(
+        *(column.to_pandas().astype("category") for column in f.names)
+    ),
     "`confusion`, nullable pandas": lambda f: confusion(
-        *(pd.Series(own, dtype="Int64") for own in classified(f.rows, 2))
+        *(pd.Series(column, dtype="Int64") for column in classified(f.rows, 2))
     ),
     "`confusion`, non-contiguous": lambda f: confusion(*np.column_stack(classified(f.rows, 2)).T),
     "`confusion`, 1,000 classes": lambda f: confusion(*classified(f.rows, 1000)),

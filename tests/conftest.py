@@ -13,6 +13,10 @@ settings.register_profile("quick", derandomize=True, max_examples=40, deadline=N
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--update-shown", action="store_true", help="write tests/shown from what the views show now")
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of published data sets."""

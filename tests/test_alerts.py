@@ -49,8 +49,8 @@ def cells(detector):
 
 @pytest.mark.parametrize("name", LOGS)
 def test_each_format_finds_the_right_use_of_a_tuple(write, name):
-    found = judge(write(TRUTH), write(gzip.compress(LOGS[name].encode()), "log"), year=2024)
-    assert (cells(found), found["alerts"]["format"]) == ([1, 0, 0, 1], name)
+    detector = judge(write(TRUTH), write(gzip.compress(LOGS[name].encode()), "log"), year=2024)
+    assert (cells(detector), detector["alerts"]["format"]) == ([1, 0, 0, 1], name)
 
 
 @pytest.mark.parametrize("name", LOGS)
@@ -156,24 +156,24 @@ def test_matching_agrees_with_trying_every_pair(write, memory):
     end = start + random.exponential(2, 3000).round(2)
     own_port, at = random.integers(6, size=500), random.uniform(0, 4000, 500).round(2) + 0.005
     flows = (
-        f"192.0.2.1,{4000 + own},192.0.2.9,80,tcp,{int(label)},{1e9 + first:.2f},{1e9 + last:.2f}\n"
-        for own, label, first, last in zip(port, attack, start, end, strict=True)
+        f"192.0.2.1,{4000 + source_port},192.0.2.9,80,tcp,{int(label)},{1e9 + first:.2f},{1e9 + last:.2f}\n"
+        for source_port, label, first, last in zip(port, attack, start, end, strict=True)
     )
     notice = json.loads(LOGS["Zeek notices, JSON"])
     lines = (
-        json.dumps(notice | {"ts": 1e9 + time, "id.orig_p": 4000 + int(own)})
-        for own, time in zip(own_port, at, strict=True)
+        json.dumps(notice | {"ts": 1e9 + time, "id.orig_p": 4000 + int(source_port)})
+        for source_port, time in zip(own_port, at, strict=True)
     )
     truth = write(TRUTH.splitlines(keepends=True)[0] + "".join(flows))
-    found = judge(truth, write("\n".join(lines), "log"), memory=memory, allow_unmatched=True)
+    detector = judge(truth, write("\n".join(lines), "log"), memory=memory, allow_unmatched=True)
 
     inside, near = (
         (own_port[:, None] == port) & (start - slack <= at[:, None]) & (at[:, None] <= end + slack) for slack in (0, 1)
     )
     fits = np.where(inside.any(axis=1, keepdims=True), inside, near)
     flagged = fits[fits.sum(axis=1) == 1].any(axis=0)
-    assert cells(found)[:2] == [(flagged & attack).sum(), (flagged & ~attack).sum()]
-    assert found["alerts"]["ambiguous"] == (fits.sum(axis=1) > 1).sum()
+    assert cells(detector)[:2] == [(flagged & attack).sum(), (flagged & ~attack).sum()]
+    assert detector["alerts"]["ambiguous"] == (fits.sum(axis=1) > 1).sum()
 
 
 def test_without_prices_logs_are_judged_by_what_they_alert_on(lab):

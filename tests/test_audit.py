@@ -35,14 +35,14 @@ def synthetic(rows=400, seed=0):
 
 def test_a_small_case_by_hand(cli, write):
     result = cli("audit", write(TRAINING), "--test", write(TEST, "test.csv"), "--json", "-").json
-    found = result["audit"]
-    assert (found["rows"], found["distinct_rows"], found["test_rows"], found["test_distinct_rows"]) == (6, 5, 4, 3)
-    assert found["test_rows_seen_in_training"] == 2
-    assert found["conflicts"] == pytest.approx(
+    audit = result["audit"]
+    assert (audit["rows"], audit["distinct_rows"], audit["test_rows"], audit["test_distinct_rows"]) == (6, 5, 4, 3)
+    assert audit["test_rows_seen_in_training"] == 2
+    assert audit["conflicts"] == pytest.approx(
         {"vectors": 2, "rows": 5, "best_accuracy": 4 / 6, "best_binary_accuracy": 5 / 6}
     )
-    assert found["test_only_classes"] == {"worm": 3}
-    assert found["not_features"] == {"id": "identifier"}
+    assert audit["test_only_classes"] == {"worm": 3}
+    assert audit["not_features"] == {"id": "identifier"}
     codes = {finding["code"] for finding in result["findings"]}
     assert codes >= {"duplicate_rows", "test_rows_seen_in_training", "conflicting_labels", "test_only_classes"}
 
@@ -52,13 +52,13 @@ def test_counts_agree_with_pandas(monkeypatch, hashes_collide):
     if hashes_collide:
         monkeypatch.setattr(duplicates, "hashes", lambda frame: frame.hash_rows() % 3)
     training, test = synthetic(60), synthetic(90, seed=1)
-    found = audited(training, test=test)
-    assert found.distinct_rows == len(training.drop_duplicates())
-    assert found.test_rows_seen_in_training == len(test.merge(training[["a", "b"]].drop_duplicates()))
+    audit = audited(training, test=test)
+    assert audit.distinct_rows == len(training.drop_duplicates())
+    assert audit.test_rows_seen_in_training == len(test.merge(training[["a", "b"]].drop_duplicates()))
     labels = test.groupby(["a", "b"])["label"]
-    assert found.test_conflicts.vectors == (labels.nunique() > 1).sum()
-    assert found.test_conflicts.best_accuracy == pytest.approx(
-        labels.agg(lambda own: own.value_counts().max()).sum() / 90
+    assert audit.test_conflicts.vectors == (labels.nunique() > 1).sum()
+    assert audit.test_conflicts.best_accuracy == pytest.approx(
+        labels.agg(lambda group: group.value_counts().max()).sum() / 90
     )
 
 
@@ -113,16 +113,16 @@ def test_columns_that_give_the_label_away():
     frame["port"] = np.where(is_attack, random.choice([2, 4, 6], 400), random.choice([1, 3, 5, 7], 400))
     frame["src_ip"] = np.where(is_attack, "10.0.0.1", "10.0.0.2")
     frame["noise"] = is_attack / 2 + random.random(400)
-    found = {own.column: own for own in audited(frame).telling_columns}
-    assert {name for name, own in found.items() if own.gives_label_away} == {"cut", "port", "src_ip"}
-    assert not found["src_ip"].is_feature
+    columns = {telling.column: telling for telling in audited(frame).telling_columns}
+    assert {name for name, telling in columns.items() if telling.gives_label_away} == {"cut", "port", "src_ip"}
+    assert not columns["src_ip"].is_feature
     fpr, tpr, _ = roc_curve(is_attack, frame["noise"])
-    assert found["noise"].balanced_accuracy == pytest.approx((1 + (tpr - fpr).max()) / 2)
+    assert columns["noise"].balanced_accuracy == pytest.approx((1 + (tpr - fpr).max()) / 2)
 
 
 def test_copies_and_unique_values_give_nothing_away():
     frame = synthetic().assign(noise=np.random.default_rng(2).random(400))
-    assert max(own.balanced_accuracy for own in audited(pd.concat([frame] * 3)).telling_columns) < 0.6
+    assert max(telling.balanced_accuracy for telling in audited(pd.concat([frame] * 3)).telling_columns) < 0.6
 
 
 def test_clean_data_has_no_finding():
@@ -140,7 +140,7 @@ def test_training_rows_from_the_future():
 
 def test_doubtful_times_are_noted_unless_asked_for():
     frame = pl.DataFrame({"time": ["01/02/2024", "03/04/2024"], "x": [1, 2], "label": "normal"})
-    assert "times_not_checked" in {own.code for own in idseval.audit(frame, test=frame).result.findings}
+    assert "times_not_checked" in {finding.code for finding in idseval.audit(frame, test=frame).result.findings}
     with pytest.raises(idseval.InputError, match="--time-format"):
         idseval.audit(frame, test=frame, time="time")
 
@@ -175,11 +175,11 @@ def test_the_terminal_shows_the_counts(cli, write):
 
 
 def test_kdd(data):
-    found = audited(data / "kdd99/kddcup.data_10_percent.gz", test=data / "kdd99/corrected.gz")
-    assert (found.distinct_rows, found.rows) == (145_586, 494_021)
-    assert (found.test_distinct_rows, found.test_rows) == (77_291, 311_029)
-    assert (found.test_rows_seen_in_training, found.test_conflicts.vectors) == (181_136, 75)
-    assert len(found.test_only_classes) == 17
+    audit = audited(data / "kdd99/kddcup.data_10_percent.gz", test=data / "kdd99/corrected.gz")
+    assert (audit.distinct_rows, audit.rows) == (145_586, 494_021)
+    assert (audit.test_distinct_rows, audit.test_rows) == (77_291, 311_029)
+    assert (audit.test_rows_seen_in_training, audit.test_conflicts.vectors) == (181_136, 75)
+    assert len(audit.test_only_classes) == 17
 
 
 @pytest.mark.parametrize(

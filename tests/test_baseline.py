@@ -61,12 +61,12 @@ def test_gnb_is_scikit_learns_even_with_a_cost():
 
 
 def test_all_models_and_the_trivial_ones():
-    found = run(synthetic(), test=synthetic(200, seed=1), model="all").detectors
-    assert list(found) == ["gnb", "logistic", "forest", "boosting", "never", "always", "chance"]
-    assert found["never"].counts.tp == found["never"].counts.fp == found["always"].counts.fn == 0
-    assert found["always"].counts.tn == 0
-    assert abs(found["chance"].metrics["mcc"].value) < 0.2
-    assert min(found[name].metrics["mcc"].value for name in [*LEARNERS, "boosting"]) > 0.35
+    detectors = run(synthetic(), test=synthetic(200, seed=1), model="all").detectors
+    assert list(detectors) == ["gnb", "logistic", "forest", "boosting", "never", "always", "chance"]
+    assert detectors["never"].counts.tp == detectors["never"].counts.fp == detectors["always"].counts.fn == 0
+    assert detectors["always"].counts.tn == 0
+    assert abs(detectors["chance"].metrics["mcc"].value) < 0.2
+    assert min(detectors[name].metrics["mcc"].value for name in [*LEARNERS, "boosting"]) > 0.35
 
 
 @pytest.mark.parametrize("options", [{"cost": "fp=10,fn=1"}, {"classes": "own"}])
@@ -86,8 +86,8 @@ def test_gaps_infinities_and_new_categories_follow_the_training_rows():
 
 def test_awkward_columns_do_not_stop_any_model():
     frame = synthetic().assign(constant=1, empty=np.nan, huge=np.resize([1e300, 1, np.inf, -np.inf, np.nan], 400))
-    found = run(frame, model=[*LEARNERS, "boosting"]).detectors
-    assert found["forest"].metrics["mcc"].value > 0.3
+    detectors = run(frame, model=[*LEARNERS, "boosting"]).detectors
+    assert detectors["forest"].metrics["mcc"].value > 0.3
 
 
 def test_identifiers_and_second_labels_are_never_features():
@@ -140,8 +140,8 @@ def test_a_cost_matrix_gives_the_lowest_risk(predicted):
     labels, prices = ["dos", "normal", "probe"], np.array([[0, 1, 1], [1, 0, 1], [6, 9, 0]])
     probabilities = GaussianNB().fit(training.iloc[:, :2], training["label"]).predict_proba(test.iloc[:, :2])
     cost = pd.DataFrame(prices, labels, labels)
-    found = predicted(training, test=test, model={"mine": GaussianNB()}, classes="own", cost=cost)
-    assert found["mine"].to_list() == [labels[at] for at in (probabilities @ prices).argmin(axis=1)]
+    predictions = predicted(training, test=test, model={"mine": GaussianNB()}, classes="own", cost=cost)
+    assert predictions["mine"].to_list() == [labels[at] for at in (probabilities @ prices).argmin(axis=1)]
 
 
 def test_a_tuned_threshold_is_the_cheapest_and_keeps_clear_of_the_classes():
@@ -153,8 +153,8 @@ def test_a_tuned_threshold_is_the_cheapest_and_keeps_clear_of_the_classes():
 def test_few_distinct_rows_keep_their_frequencies():
     rows = [("a", "normal")] * 270 + [("a", "dos")] * 30 + [("b", "normal")] * 30 + [("b", "dos")] * 270
     frame = pd.DataFrame(rows, columns=["flag", "label"])
-    for found in run(frame, test=frame, model=["logistic", "forest"]).detectors.values():
-        assert cells(found.counts) == [270, 30, 30, 270]
+    for detector in run(frame, test=frame, model=["logistic", "forest"]).detectors.values():
+        assert cells(detector.counts) == [270, 30, 30, 270]
 
 
 def test_novel_rows_and_unseen_attacks(predicted):

@@ -67,8 +67,8 @@ def test_bad_input_exits_with_2(cli, arguments, message):
     ],
 )
 def test_matrices_as_papers_and_tools_write_them(cli, write, matrix):
-    found = cli("counts", f"A={write(matrix)}", "--json", "-").json["detectors"]["A"]
-    assert found["counts"] == {"tn": 90, "fp": 2, "fn": 1, "tp": 7}
+    detector = cli("counts", f"A={write(matrix)}", "--json", "-").json["detectors"]["A"]
+    assert detector["counts"] == {"tn": 90, "fp": 2, "fn": 1, "tp": 7}
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,8 @@ SPELLINGS = [
     ("2024-03-25 11:00:30 -0300", {"truth_timezone": PARIS}),
     ("2024-03-25 11:00:30", {"truth_timezone": "-03:00"}),
     ("45376.583680556", {"time_format": "excel"}),
+    ("45376.625347222", {"time_format": "excel", "truth_timezone": PARIS}),
+    ("20240325150030", {"time_format": "%Y%m%d%H%M%S", "truth_timezone": PARIS}),
     ("1711375230", {"time_format": "epoch"}),
     ("2024-25-03 14h00m30", {"time_format": "%Y-%d-%m %Hh%Mm%S"}),
     (datetime(2024, 3, 25, 15, 0, 30), {"truth_timezone": PARIS}),
@@ -86,6 +88,17 @@ def test_a_twelve_hour_clock_moves_only_one_to_eight(write):
     flows = [flow(hour, f"2024-03-05 {hour}", f"2024-03-05 {hour}") for hour in hours]
     log = [eve(f"2024-03-05T{hour}Z") for hour in hours.values()]
     assert judge(write, flows, log, twelve_hour=True, tolerance=0).fates == list(hours)
+
+
+def test_a_flow_on_a_twelve_hour_clock_may_cross_eight(write):
+    flows = [flow("x", "2024-03-05 07:59:00", "2024-03-05 08:01:00")]
+    assert judge(write, flows, [eve("2024-03-05T20:00:30Z")], twelve_hour=True).fates == ["x"]
+
+
+@pytest.mark.parametrize("time", ["2024-03-05 14:00", "2024-03-05 15:00+01:00", "3/25/2024 2:00 PM"])
+def test_a_time_without_seconds_is_its_whole_minute_in_any_spelling(write, time):
+    alert = eve(f"2024-03-{'25' if 'PM' in time else '05'}T14:00:59Z")
+    assert judge(write, [flow("x", time, time)], [alert], tolerance=0).fates == ["x"]
 
 
 @pytest.mark.parametrize(

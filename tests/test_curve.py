@@ -20,10 +20,10 @@ rows = st.lists(st.tuples(st.integers(0, 1), st.integers(-4, 8), st.integers(1, 
 
 def test_ties_in_any_order():
     for order in permutations(zip([1, 0, 1, 0, 0], [7, 7, 3, 3, 1], strict=True)):
-        found = curve(*zip(*order, strict=True))
-        assert (found.roc_auc, found.roc_auc_variance, found.recall_at_fpr(0)) == approx((2 / 3, 11 / 144, 0))
-        assert np.column_stack(found.roc()[:2]) == approx(np.array([(0, 0), (1 / 3, 1 / 2), (2 / 3, 1), (1, 1)]))
-        best = found.threshold_for("f1")
+        ranked = curve(*zip(*order, strict=True))
+        assert (ranked.roc_auc, ranked.roc_auc_variance, ranked.recall_at_fpr(0)) == approx((2 / 3, 11 / 144, 0))
+        assert np.column_stack(ranked.roc()[:2]) == approx(np.array([(0, 0), (1 / 3, 1 / 2), (2 / 3, 1), (1, 1)]))
+        best = ranked.threshold_for("f1")
         assert (best.threshold, best.confusion.f1) == (3, approx(2 / 3))
 
 
@@ -39,8 +39,8 @@ def test_small_hard_cases():
 
 @pytest.mark.parametrize("label", [0, 1])
 def test_one_class_has_no_auc(label):
-    found = curve([label] * 3, [1, 2, 3])
-    assert all(map(math.isnan, (found.roc_auc, found.interval().low, found.interval(method="bootstrap").high)))
+    ranked = curve([label] * 3, [1, 2, 3])
+    assert all(map(math.isnan, (ranked.roc_auc, ranked.interval().low, ranked.interval(method="bootstrap").high)))
 
 
 def test_scores_are_never_narrowed():
@@ -63,27 +63,30 @@ def test_flagging_nothing_can_be_cheapest():
 @given(rows)
 def test_agrees_with_scikit_learn(columns):
     y, s, w = columns
-    found = curve(y, s, weights=w)
-    assert found.roc_auc == approx(reference.roc_auc_score(y, s, sample_weight=w))
-    assert found.average_precision == approx(reference.average_precision_score(y, s, sample_weight=w))
-    assert found.partial_auc(0.3, standardized=True) == approx(
+    ranked = curve(y, s, weights=w)
+    assert ranked.roc_auc == approx(reference.roc_auc_score(y, s, sample_weight=w))
+    assert ranked.average_precision == approx(reference.average_precision_score(y, s, sample_weight=w))
+    assert ranked.partial_auc(0.3, standardized=True) == approx(
         reference.roc_auc_score(y, s, sample_weight=w, max_fpr=0.3)
     )
-    assert np.array(found.roc()) == approx(
+    assert np.array(ranked.roc()) == approx(
         np.array(reference.roc_curve(y, s, sample_weight=w, drop_intermediate=False))
     )
     precision, recall, _ = reference.precision_recall_curve(y, s, sample_weight=w)
-    assert np.array(found.precision_recall()[:2]) == approx(np.array([precision[-2::-1], recall[-2::-1]]))
-    assert found.det().fnr == approx(1 - found.roc().tpr)
+    assert np.array(ranked.precision_recall()[:2]) == approx(np.array([precision[-2::-1], recall[-2::-1]]))
+    assert ranked.det().fnr == approx(1 - ranked.roc().tpr)
 
 
 @given(rows, st.integers(0, 9), st.integers(1, 9))
 def test_chosen_thresholds_are_the_best_and_reproduce_their_counts(columns, fp, fn):
     y, s, w = columns
-    found = curve(y, s, weights=w)
+    ranked = curve(y, s, weights=w)
     options = {at: (w[(s >= at) & (y == 1)].sum(), w[(s >= at) & (y == 0)].sum()) for at in [math.inf, *s]}
     attacks, benign = w[y == 1].sum(), w[y == 0].sum()
-    choices = [found.best_threshold(fp=fp, fn=fn), *map(found.threshold_for, ("fpr<=0.25", "recall>=0.7", "alerts<=9"))]
+    choices = [
+        ranked.best_threshold(fp=fp, fn=fn),
+        *map(ranked.threshold_for, ("fpr<=0.25", "recall>=0.7", "alerts<=9")),
+    ]
     for choice in choices:
         assert (choice.confusion.tp, choice.confusion.fp) == options[choice.threshold]
     assert choices[0].cost == min(fp * false + fn * (attacks - hits) for hits, false in options.values())
@@ -97,9 +100,9 @@ def test_large_input_in_stretches_and_threads(share, decimals, weighted):
     random = np.random.default_rng(3)
     y = random.random(900_000) < share
     s, w = (random.normal(size=len(y)) + y).round(decimals), random.random(len(y)) if weighted else None
-    found = curve(y, s, weights=w)
-    assert found.roc_auc == approx(reference.roc_auc_score(y, s, sample_weight=w), rel=1e-11)
-    assert found.average_precision == approx(reference.average_precision_score(y, s, sample_weight=w), rel=1e-11)
+    ranked = curve(y, s, weights=w)
+    assert ranked.roc_auc == approx(reference.roc_auc_score(y, s, sample_weight=w), rel=1e-11)
+    assert ranked.average_precision == approx(reference.average_precision_score(y, s, sample_weight=w), rel=1e-11)
 
 
 @pytest.mark.parametrize("centre", [0, 1, -1e300])

@@ -9,10 +9,12 @@ import pytest
 
 import idseval
 from idseval.cli.commands import app
+from idseval.metrics.kinds import ClassMetric
 from idseval.metrics.registry import METRICS
+from idseval.result import findings
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
@@ -43,11 +45,24 @@ def test_links_lead_somewhere(page):
 
 
 def test_nothing_is_left_out():
-    options = {option for command in app.commands.values() for own in command.params for option in own.opts}
-    expected = [*(f"idseval {name}" for name in app.commands), *(own for own in options if own.startswith("--"))]
-    assert [
-        name for name in (*expected, *(f"`{name}`" for name in METRICS), *idseval.__all__) if name not in MANUAL
-    ] == []
+    options = {option for command in app.commands.values() for parameter in command.params for option in parameter.opts}
+    expected = [
+        *(f"idseval {name}" for name in app.commands),
+        *(option for option in options if option.startswith("--")),
+        *(f"`{name}`" for name, metric in METRICS.items() if not isinstance(metric, ClassMetric)),
+        *idseval.__all__,
+    ]
+    assert [name for name in expected if name not in MANUAL] == []
+
+
+def test_the_table_of_findings_is_current():
+    assert findings.as_markdown() in (ROOT / "docs/findings.md").read_text(), "run `python -m idseval.result.findings`"
+
+
+def test_the_architecture_names_files_that_exist():
+    paths = re.findall(r"`(\w+/[\w/]+\.py)`", (ROOT / "docs/architecture.md").read_text())
+    assert paths
+    assert [path for path in paths if not ((ROOT / path).exists() or (ROOT / "src/idseval" / path).exists())] == []
 
 
 def test_the_published_schema_is_current():

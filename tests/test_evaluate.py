@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from pytest import approx
+from results import assert_alike
 from sklearn.metrics import roc_auc_score
 
 import idseval
@@ -72,7 +73,7 @@ def test_missing_policies_judge_all_detectors_on_the_same_rows():
         evaluate(data, truth="y", score="a", pred="b")
     dropped = evaluate(data, truth="y", score="a", pred="b", missing="drop").to_dict()
     assert dropped["rows"] == {"read": 4, "evaluated": 2, "left_out": {"missing score": 1, "unlabelled": 1}}
-    assert [own["counts"]["tp"] for own in dropped["detectors"].values()] == [1, 1]
+    assert [detector["counts"]["tp"] for detector in dropped["detectors"].values()] == [1, 1]
     kept = evaluate(data, truth="y", score="a", missing="unflagged", cost="fp=0,fn=1")
     assert cells(kept) == (1, 0, 1, 1)
     assert (only(kept).metrics["roc_auc"].value, only(kept).best_threshold.threshold) == (0.5, 0.9)
@@ -128,14 +129,14 @@ def test_refusals(truth, predicted, options, message):
 
 
 def test_a_plain_matrix_needs_no_benign_label():
-    found = only(evaluate({"y_true": [3, 1, 2, 0], "y_pred": [3, 2, 2, 0], "site": list("aabb")}, by="site"))
-    assert (found.counts, found.classes.metrics["accuracy"].value) == (None, 0.75)
-    assert [(part.name, part.metrics["accuracy"].value) for part in found.slices["site"]] == [("a", 0.5), ("b", 1)]
+    detector = only(evaluate({"y_true": [3, 1, 2, 0], "y_pred": [3, 2, 2, 0], "site": list("aabb")}, by="site"))
+    assert (detector.counts, detector.classes.metrics["accuracy"].value) == (None, 0.75)
+    assert [(part.name, part.metrics["accuracy"].value) for part in detector.slices["site"]] == [("a", 0.5), ("b", 1)]
 
 
 def test_one_hit_finds_a_long_attack():
-    found = only(evaluate({"y_true": [1] * 50 + [0], "y_pred": [1] + [0] * 50, "attack_id": ["E1"] * 50 + [None]}))
-    assert (found.metrics["recall"].value, found.attacks.found, found.attacks.total) == (1 / 50, 1, 1)
+    detector = only(evaluate({"y_true": [1] * 50 + [0], "y_pred": [1] + [0] * 50, "attack_id": ["E1"] * 50 + [None]}))
+    assert (detector.metrics["recall"].value, detector.attacks.found, detector.attacks.total) == (1 / 50, 1, 1)
 
 
 def test_flag_nothing_is_offered_in_strict_json():
@@ -147,10 +148,14 @@ def test_flag_nothing_is_offered_in_strict_json():
 
 def test_prices_from_a_column():
     report = evaluate(FLOWS, score={"a": "s"}, pred={"b": "p"}, cost="fp=3,fn=loss", by="site")
-    found = report.result.detectors["a"]
-    assert found.metrics["cost"].value == 103
-    assert (found.best_threshold.threshold, found.best_threshold.cost, found.best_threshold.counts.fp) == (0.4, 3, 1)
-    assert [(part.name, part.metrics["cost_per_flow"].value) for part in found.slices["site"]] == [
+    detector = report.result.detectors["a"]
+    assert detector.metrics["cost"].value == 103
+    assert (detector.best_threshold.threshold, detector.best_threshold.cost, detector.best_threshold.counts.fp) == (
+        0.4,
+        3,
+        1,
+    )
+    assert [(part.name, part.metrics["cost_per_flow"].value) for part in detector.slices["site"]] == [
         ("x", approx(103 / 3)),
         ("y", 0),
     ]
@@ -160,7 +165,7 @@ def test_prices_from_a_column():
 def test_cost_matrices(write):
     matrix = write("actual,probe,normal,dos\nnormal,1,0,2\ndos,1,7,0\nprobe,0,3,4\n")
     report = evaluate(FLOWS, pred=["p", "right=label"], cost=matrix)
-    assert [own.metrics["cost"].value for own in report.result.detectors.values()] == [2 + 7 + 4, 0]
+    assert [detector.metrics["cost"].value for detector in report.result.detectors.values()] == [2 + 7 + 4, 0]
     assert (report.result.comparisons[0].cheaper, report.result.comparisons[0].differences["cost"].value) == (
         "right",
         13,
@@ -173,7 +178,7 @@ def test_class_scores_decide_by_lowest_risk_and_give_each_class_an_auc():
     random = np.random.default_rng(0)
     labels = ["dos", "normal", "r2l"]
     y = random.integers(3, size=200)
-    probabilities = np.array([random.dirichlet(1 + 2 * np.eye(3)[own]) for own in y])
+    probabilities = np.array([random.dirichlet(1 + 2 * np.eye(3)[label]) for label in y])
     data = {"label": np.array(labels)[y], **{f"p_{label}": probabilities[:, at] for at, label in enumerate(labels)}}
     decided = (probabilities @ [[0, 2, 2], [2, 0, 2], [2, 4, 0]]).argmin(axis=1)
     assert idseval.lowest_risk(probabilities, labels, "kdd99").tolist() == [labels[at] for at in decided]
@@ -198,19 +203,19 @@ def test_threshold_rules_are_optimistic_unless_tuned_elsewhere(rule, threshold):
 
 
 def test_the_best_threshold_moves_with_the_base_rate():
-    found = only(evaluate(FLOWS, score="s", cost="fp=1,fn=10", base_rate=0.001, flows_per_day=1000))
-    assert (found.best_threshold.threshold, found.projection.best_threshold.threshold) == (0.4, 0.7)
-    assert found.projection.best_threshold.cost == approx(10 / 3)
+    detector = only(evaluate(FLOWS, score="s", cost="fp=1,fn=10", base_rate=0.001, flows_per_day=1000))
+    assert (detector.best_threshold.threshold, detector.projection.best_threshold.threshold) == (0.4, 0.7)
+    assert detector.projection.best_threshold.cost == approx(10 / 3)
 
 
 def test_slices_match_separate_runs_and_come_worst_first():
     random = np.random.default_rng(1)
     frame = pl.DataFrame({"y_true": random.random(600) < 0.4, "site": random.choice(["a", "B", "b ", "c"], 600)})
     frame = frame.with_columns(y_score=(pl.Series(random.random(600)) + (frame["y_true"] & (frame["site"] != "c"))) / 2)
-    found = only(evaluate(frame, by="site")).slices["site"]
-    assert found[0].name == "c"
-    assert len(found) == 3
-    for part in found:
+    slices = only(evaluate(frame, by="site")).slices["site"]
+    assert slices[0].name == "c"
+    assert len(slices) == 3
+    for part in slices:
         alone = only(evaluate(frame.filter(pl.col("site").str.strip_chars().str.to_lowercase() == part.name.lower())))
         assert part.counts == alone.counts
         assert (part.metrics["roc_auc"].low, part.metrics["recall"].high) == approx(
@@ -230,8 +235,8 @@ def test_slices_match_separate_runs_and_come_worst_first():
     ],
 )
 def test_time_windows(times):
-    found = only(evaluate({"y_true": [1, 1], "y_pred": [0, 1], "t": times}, by="t:1h")).slices["t:1h"]
-    assert [part.name for part in found] == ["2024-01-31 10:00:00", "2024-01-31 11:00:00"]
+    slices = only(evaluate({"y_true": [1, 1], "y_pred": [0, 1], "t": times}, by="t:1h")).slices["t:1h"]
+    assert [part.name for part in slices] == ["2024-01-31 10:00:00", "2024-01-31 11:00:00"]
 
 
 def test_a_spreadsheets_day_numbers_are_not_taken_for_seconds():
@@ -271,7 +276,7 @@ def test_no_worse_than_a_saved_result(tmp_path):
     evaluate(FLOWS, score="s", json=saved)
     assert evaluate(FLOWS, score="s", no_worse_than=saved).passed
     worse = evaluate(FLOWS, score="s", threshold=0.8, no_worse_than=saved)
-    assert [own.text.partition(">")[0] for own in worse.result.requirements if not own.passed] == ["recall"]
+    assert [rule.text.partition(">")[0] for rule in worse.result.requirements if not rule.passed] == ["recall"]
     assert evaluate(FLOWS, score="s", threshold=0.8, require=f"fpr<={saved}").passed
 
 
@@ -290,5 +295,5 @@ def test_weights_equal_copies_throughout():
     copies = {name: np.repeat(column, weights) for name, column in FLOWS.items()}
     options = {"score": "s", "pred": "p", "cost": "fp=2,fn=3", "by": "site"}
     weighted, copied = evaluate(FLOWS | {"w": weights}, weight="w", **options), evaluate(copies, **options)
-    assert weighted.result.detectors == copied.result.detectors
-    assert weighted.result.comparisons[0].differences == copied.result.comparisons[0].differences
+    assert_alike(weighted.to_dict()["detectors"], copied.to_dict()["detectors"])
+    assert_alike(*(report.to_dict()["comparisons"][0]["differences"] for report in (weighted, copied)))

@@ -91,8 +91,8 @@ def judge(data, **options):
 
 def figures(report):
     return [
-        (own.counts, own.metrics, [attack.flows for attack in own.by_attack.values()])
-        for own in report.result.detectors.values()
+        (detector.counts, detector.metrics, [attack.flows for attack in detector.by_attack.values()])
+        for detector in report.result.detectors.values()
     ]
 
 
@@ -122,7 +122,7 @@ def test_totals_under_an_unread_column(write):
 
 def test_one_label_with_a_windows_dash_is_one_class(write):
     path = write(b"y_true,y_pred\nBENIGN,0\nWeb Attack \x96 XSS,1\nWeb Attack \xe2\x80\x93 XSS,1\nweb attack - xss,0\n")
-    assert {label: own.flows for label, own in evaluate(path).result.detectors["y_pred"].by_attack.items()} == {
+    assert {label: attack.flows for label, attack in evaluate(path).result.detectors["y_pred"].by_attack.items()} == {
         "Web Attack - XSS": 3
     }
 
@@ -197,14 +197,14 @@ def test_globs_standard_input_and_reordered_columns(cli, write, tmp_path):
     ids=range(5),
 )
 def test_one_column_files_join_by_position(write, content):
-    found = evaluate(write(CLEAN), score={"m": write(content, "scores")}).result.detectors["m"]
-    assert found.metrics["roc_auc"].value == approx(5 / 6)
+    detector = evaluate(write(CLEAN), score={"m": write(content, "scores")}).result.detectors["m"]
+    assert detector.metrics["roc_auc"].value == approx(5 / 6)
 
 
 @pytest.mark.parametrize("first", ["normal", "dos", "prediction\nprobe", "forest\nprobe"])
 def test_one_column_of_names_with_or_without_a_header(write, first):
-    found = evaluate(write(CLEAN), pred={"m": write(f"{first}\ndos\nnormal\nnormal\ndos\n", "names.txt")})
-    assert found.result.detectors["m"].counts.tp == 2
+    report = evaluate(write(CLEAN), pred={"m": write(f"{first}\ndos\nnormal\nnormal\ndos\n", "names.txt")})
+    assert report.result.detectors["m"].counts.tp == 2
 
 
 TRUTH = "id,label\n1,0\n2,1\n3,1\n"
@@ -245,7 +245,7 @@ def test_an_output_never_overwrites_an_input_and_is_whole_or_absent(write, tmp_p
     with pytest.raises(InputError):
         judge(write(with_line("dos,1,high"), "bad.csv"), json=kept)
     assert (path.read_text(), json.loads(kept.read_text())) == (CLEAN, {})
-    assert sorted(own.name for own in tmp_path.iterdir()) == ["bad.csv", "data.csv", "kept.json", "link.json"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["bad.csv", "data.csv", "kept.json", "link.json"]
 
 
 def test_a_column_with_no_readable_score_is_refused_under_any_policy(write):

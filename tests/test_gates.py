@@ -39,6 +39,7 @@ def test_a_rule_reads_the_figure_that_it_names():
     figures |= {"accuracy": 6 / 8, "metrics.accuracy": 6 / 8, "classes.accuracy": 5 / 8, "macro_recall": 17 / 36}
     figures |= {"recall[DOS]": 2 / 3, "precision[normal]": 3 / 4, "m:recall[web  attack]": 0}
     figures |= {"projection.precision": 0.25, "missed_per_day": 25, "attacks.found": 2, "attacks.recall": 2 / 3}
+    figures |= {"m : recall": 0.75}
     options = {"pred": "m=p", "score": "m=s", "cost": "fp=2,fn=5", "base_rate": 0.1, "flows_per_day": 1000}
     report = evaluate(FLOWS, require=[f"{name}>=-1E-2" for name in figures], **options)
     assert {rule.text.partition(">")[0]: rule.value for rule in report.result.requirements} == approx(figures)

@@ -74,7 +74,13 @@ def test_a_word_among_numbers_or_a_number_among_names_is_no_attack(truth, kept):
 
 @pytest.mark.parametrize(
     ("benign", "attack", "options", "unnamed"),
-    [(0, 1, {}, "attack"), ("ok", "no-go", {"benign": "ok"}, "no-go"), ("good", "evil", {}, "evil")],
+    [
+        (0, 1, {}, "attack"),
+        (-1, 1, {"positive": 1}, "attack"),
+        (1, 0, {"benign": 1}, "attack"),
+        ("ok", "no-go", {"benign": "ok"}, "no-go"),
+        ("good", "evil", {}, "evil"),
+    ],
 )
 def test_a_category_names_attacks_but_the_truth_says_which_flows_are(benign, attack, options, unnamed):
     truth = [benign] * 2 + [attack] * 6

@@ -212,6 +212,7 @@ def test_a_flow_lasts_as_long_as_its_columns_say(write, columns, options):
         ({"dst_port": None}, {}, "alerts are matched by addresses and times, and truth.csv has no column for 'dport'."),
         ({"src_port": None}, {}, "write --flow-columns sport=COLUMN; a duration can stand for the end."),
         ({"start": ""}, {}, "line 2, column 'start': the time is missing, so alerts cannot be matched. Fill it in"),
+        ({"end": None, "duration": "long"}, {}, "line 2, column 'duration': 'long' is not"),
         ({}, {"flow_columns": "from=a"}, "--flow-columns names 'from', but the parts are 'src', 'dst', 'sport', "),
         (
             {},

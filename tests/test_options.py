@@ -47,7 +47,7 @@ REFUSALS = [
     (lambda: evaluate(flows_per_day=0), "--flows-per-day must be above 0, not 0."),
     (lambda: evaluate(flows_per_day=np.inf), "--flows-per-day must be above 0, not inf."),
     (lambda: evaluate(missing="skip"), "--missing 'skip' is not one of error, drop and unflagged."),
-    (lambda: evaluate(json="out", html="./out"), "two outputs name the same file. Give each its own."),
+    (lambda: evaluate(json="out", html="./out"), "two outputs name the same file. Give each a file of its own."),
     (lambda: evaluate(cost="dear"), "--cost 'dear' is not prices like fp=10,fn=1, nor kdd99, nor a file."),
     (lambda: evaluate(cost={}), "--cost needs prices like fp=10,fn=1, kdd99, or a matrix with labels."),
     (lambda: evaluate(cost="fp=1,000,fn=1"),
@@ -166,7 +166,7 @@ REFUSALS = [
     (lambda: baseline({"label": ["unknown"], "x": [1]}),
      "the frame has no labelled row. If a label stands for benign flows, use --benign."),
     (lambda: baseline({"label": [0, None, None], "x": [1, 2, 3]}), "...: the value is missing (2 rows in all). Correct "
-     "it, or leave such rows out with --missing drop, or, if it stands for benign flows, say so with --benign."),
+     "it, or leave such rows out with --missing drop, or, if the value stands for benign flows, say so with --benign."),
     (lambda: baseline(ignore=["x", "g"]), "the frame has no feature beside its labels. Set aside: 'x' (ignored), "
      "'g' (ignored). Name one with --feature COLUMN to use it all the same."),
     (lambda: baseline(ignore="x", feature="x"),

@@ -90,12 +90,14 @@ def test_the_winner_changes_at_the_break_even_ratio(show):
 def test_the_controls_agree_with_python(show, demo):
     page, detectors = show(demo), demo.result.detectors.values()
     assert page.locator(".chart svg").count() == page.locator(".chart").count() == 12
-    assert column(page, "cost") == pytest.approx([own.metrics["cost"].value for own in detectors])
+    assert column(page, "cost") == pytest.approx([detector.metrics["cost"].value for detector in detectors])
     page.click("#network")
     for name, figure in (("alerts", "alerts_per_day"), ("precision", "precision"), ("cost", "cost_per_day")):
-        assert column(page, name) == pytest.approx([getattr(own.projection, figure).value for own in detectors])
+        assert column(page, name) == pytest.approx(
+            [getattr(detector.projection, figure).value for detector in detectors]
+        )
     page.check("#tune")
-    assert column(page, "cost") == pytest.approx([own.projection.best_threshold.cost for own in detectors])
+    assert column(page, "cost") == pytest.approx([detector.projection.best_threshold.cost for detector in detectors])
 
     page.click("#reset")
     page.check("#tune")
@@ -104,9 +106,9 @@ def test_the_controls_agree_with_python(show, demo):
     for price in (0.003, 0.4, 7, 900):
         page.fill("#price-fp", str(price))
         best = [curve.best_threshold(fp=price, fn=5) for curve in curves]
-        assert column(page, "cost") == pytest.approx([own.cost for own in best])
+        assert column(page, "cost") == pytest.approx([point.cost for point in best])
         shown = [float(words[2:]) for words in page.locator(".threshold small").all_inner_texts()]
-        assert shown == [own.threshold for own in best]
+        assert shown == [point.threshold for point in best]
 
     page.locator(".threshold input").first.press("PageDown")
     flagged = rows.filter(pl.col("signature") >= float(page.locator(".threshold small").first.inner_text()[2:]))
@@ -159,7 +161,9 @@ def test_labels_stay_text(show):
 
 def without_true_negatives():
     result = idseval.counts(["A:tp=9,fp=3,fn=3,tn=9", "B:tp=7,fp=0,fn=5,tn=12"]).result
-    detectors = {name: replace(own, counts=replace(own.counts, tn=None)) for name, own in result.detectors.items()}
+    detectors = {
+        name: replace(detector, counts=replace(detector.counts, tn=None)) for name, detector in result.detectors.items()
+    }
     return idseval.Report(replace(result, detectors=detectors))
 
 
@@ -216,7 +220,7 @@ def test_alert_logs_show_their_account_and_rules(show, lab):
     page.check("#tune")
     assert page.locator(".threshold small").all_inner_texts() == ["severity ≤ 1", "severity ≤ 3"]
     text = page.inner_text("#rules")
-    assert {rule.message in text for own in report.result.detectors.values() for rule in own.rules} == {True}
+    assert {rule.message in text for detector in report.result.detectors.values() for rule in detector.rules} == {True}
 
 
 def test_a_notebook_shows_the_page_in_a_frame(show, demo):

@@ -21,8 +21,8 @@ A_AND_B = ("A:tp=97,fp=3,fn=3,tn=897", "B:tp=74,fp=0,fn=26,tn=900")
 
 def test_binary_textbook_counts():
     cm = idseval.Confusion.from_counts(tn=9477, fp=19, fn=397, tp=2458)
-    found = [cm.accuracy, cm.recall, cm.precision, cm.f1, cm.fpr, cm.fnr]
-    assert found == approx([0.966319, 0.860946, 0.992329, 0.921980, 0.002001, 0.139054], abs=5e-7)
+    figures = [cm.accuracy, cm.recall, cm.precision, cm.f1, cm.fpr, cm.fnr]
+    assert figures == approx([0.966319, 0.860946, 0.992329, 0.921980, 0.002001, 0.139054], abs=5e-7)
 
 
 def test_flagging_nothing_is_99_percent_accurate_and_says_so():
@@ -52,7 +52,7 @@ def test_three_false_alarms_are_too_few_to_decide(cli):
         "A wins when a false alarm costs less than 7.7 misses.",
     ]
     assert "unpaired" in [finding["code"] for finding in result["findings"]]
-    winners = [(own.get("detectors") or own["policy"], own["high"]) for own in result["cost_ranges"]]
+    winners = [(span.get("detectors") or span["policy"], span["high"]) for span in result["cost_ranges"]]
     assert winners == [("flag everything", approx(3 / 897)), (["A"], approx(23 / 3)), (["B"], None)]
 
 
@@ -71,13 +71,13 @@ def test_wfns_scores_of_proc():
         idseval.curve(truth, scores, weights=weights),
         idseval.curve(np.repeat(truth, weights), np.repeat(scores, weights)),
     ):
-        found = [
+        figures = [
             curve.roc_auc,
             curve.roc_auc_variance,
             curve.partial_auc(0.1),
             curve.partial_auc(0.1, standardized=True),
         ]
-        assert found == approx([0.823678862, 0.001469915, 0.033441734, 0.649693339], abs=5e-10)
+        assert figures == approx([0.823678862, 0.001469915, 0.033441734, 0.649693339], abs=5e-10)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_precision_at_another_base_rate():
 def test_published_kdd_predictions(data):
     files = {name: data / f"predictions/kdd99/predictedlabel{name}.txt" for name in ("NB", "DT", "RF")}
     result = idseval.evaluate(data / "kdd99/corrected.gz", pred=files, cost="fp=10,fn=1").result
-    assert [own.metrics["cost"].value for own in result.detectors.values()] == [46_363, 25_333, 25_333]
+    assert [detector.metrics["cost"].value for detector in result.detectors.values()] == [46_363, 25_333, 25_333]
     assert [(pair.cheaper, pair.decisive) for pair in result.comparisons] == [("DT", True), ("RF", True), (None, False)]
 
 
@@ -127,16 +127,18 @@ def test_ids2018_authors_table(data):
         report = idseval.evaluate(
             flows, truth="Original Label", score={model: scores[model]}, threshold=row["Threshold"]
         )
-        own = report.result.detectors[model]
-        assert [getattr(own.counts, cell.lower()) for cell in ("TP", "TN", "FP", "FN")] == [
+        detector = report.result.detectors[model]
+        assert [getattr(detector.counts, cell.lower()) for cell in ("TP", "TN", "FP", "FN")] == [
             int(row[cell]) for cell in ("TP", "TN", "FP", "FN")
         ]
-        assert [own.metrics[name].value for name in names.values()] == approx([float(row[title]) for title in names])
+        assert [detector.metrics[name].value for name in names.values()] == approx(
+            [float(row[title]) for title in names]
+        )
 
     result = idseval.evaluate(flows, truth="Original Label", score=scores, cost={"fp": 10, "fn": 1}).result
     gap = result.comparisons[0].differences["roc_auc"]
     assert (gap.z, gap.p) == approx((-0.13309, 0.89412), abs=5e-6)
-    assert [own.best_threshold.cost for own in result.detectors.values()] == [3626, 3576]
+    assert [detector.best_threshold.cost for detector in result.detectors.values()] == [3626, 3576]
     infiltration = result.detectors["XGBoost"].by_attack["Infilteration"]
     assert (infiltration.detected, infiltration.flows) == (983, 3967)
     assert gap.low < 0 < gap.high

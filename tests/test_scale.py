@@ -65,9 +65,9 @@ def test_ties_are_folded_and_joins_spill(tmp_path, monkeypatch):
     elsewhere = {"score": {"a": "a", "b": f"{tmp_path / 'b.csv'}:b"}, "pred": {"p": tmp_path / "p.parquet"}}
     spilled, write = [], local._SpillFile.write
     monkeypatch.setattr(local._SpillFile, "write", lambda self, piece: spilled.append(1) or write(self, piece))
-    found = idseval.evaluate(frame.drop("b", "p"), id="id", memory="12MB", **OPTIONS | elsewhere)
+    joined = idseval.evaluate(frame.drop("b", "p"), id="id", memory="12MB", **OPTIONS | elsewhere)
     assert spilled
-    assert_same(found, idseval.evaluate(frame, **OPTIONS))
+    assert_same(joined, idseval.evaluate(frame, **OPTIONS))
 
 
 def test_a_full_spill_disk_is_a_clear_error(monkeypatch):
@@ -152,11 +152,11 @@ def test_a_cluster_gives_the_same_result_even_if_a_worker_is_lost(tmp_path, cli)
 
         token = progress.listener.set(stop_a_worker)
         try:
-            found = idseval.evaluate(tmp_path / "part*", cluster="host", scheduler=client, memory="20MB", **OPTIONS)
+            clustered = idseval.evaluate(tmp_path / "part*", cluster="host", scheduler=client, memory="20MB", **OPTIONS)
         finally:
             progress.listener.reset(token)
     assert not victims
-    assert_same(found, expected)
+    assert_same(clustered, expected)
 
 
 @settings(max_examples=10)

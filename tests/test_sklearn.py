@@ -44,28 +44,28 @@ def outcome(function, arguments, options):
     return answer, {warning.category for warning in caught} - {RuntimeWarning}
 
 
-def assert_alike(found, expected):
+def assert_alike(actual, expected):
     if isinstance(expected, float):
-        assert isinstance(found, float)
-        assert found == pytest.approx(expected, abs=1e-11, nan_ok=True)
+        assert isinstance(actual, float)
+        assert actual == pytest.approx(expected, abs=1e-11, nan_ok=True)
         return
-    assert type(found) is type(expected)
+    assert type(actual) is type(expected)
     if isinstance(expected, dict):
-        assert list(found) == list(expected)
-        assert_alike(tuple(found.values()), tuple(expected.values()))
+        assert list(actual) == list(expected)
+        assert_alike(tuple(actual.values()), tuple(expected.values()))
     elif isinstance(expected, tuple):
-        for pair in zip(found, expected, strict=True):
+        for pair in zip(actual, expected, strict=True):
             assert_alike(*pair)
     elif isinstance(expected, np.ndarray):
-        np.testing.assert_allclose(found, expected, rtol=1e-10, atol=1e-12, strict=True)
+        np.testing.assert_allclose(actual, expected, rtol=1e-10, atol=1e-12, strict=True)
     else:
-        assert found == expected
+        assert actual == expected
 
 
 def agree(name, *arguments, **options):
-    found, warned = outcome(getattr(ours, name), arguments, options)
+    actual, warned = outcome(getattr(ours, name), arguments, options)
     expected, expected_warnings = outcome(getattr(sklearn.metrics, name), arguments, options)
-    assert_alike(found, expected)
+    assert_alike(actual, expected)
     assert warned == expected_warnings
 
 

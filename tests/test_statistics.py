@@ -36,8 +36,8 @@ def test_paired_delong_against_all_pairs():
     data = flows()
     gaps = [a - b for a, b in zip(placements(data["y"], data["a"]), placements(data["y"], data["b"]), strict=True)]
     z = gaps[0].mean() / np.sqrt(sum(gap.var(ddof=1) / len(gap) for gap in gaps))
-    found = idseval.evaluate(data, truth="y", score=["a", "b"]).result.comparisons[0].differences["roc_auc"]
-    assert (found.z, found.p) == approx((z, 2 * stats.norm.sf(abs(z))))
+    measured = idseval.evaluate(data, truth="y", score=["a", "b"]).result.comparisons[0].differences["roc_auc"]
+    assert (measured.z, measured.p) == approx((z, 2 * stats.norm.sf(abs(z))))
 
 
 def test_clustered_delong_against_obuchowskis_sums():
@@ -47,10 +47,10 @@ def test_clustered_delong_against_obuchowskis_sums():
     sums = sum(
         np.bincount(host[side], (gap - gap.mean()) / len(gap), 40) for gap, side in zip(gaps, (y, ~y), strict=True)
     )
-    found = (
+    measured = (
         idseval.evaluate(data, truth="y", score=["a", "b"], cluster="host").result.comparisons[0].differences["roc_auc"]
     )
-    assert found.z == approx(gaps[0].mean() / np.sqrt((sums**2).sum()), rel=0.02)  # up to the small-sample factor
+    assert measured.z == approx(gaps[0].mean() / np.sqrt((sums**2).sum()), rel=0.02)  # up to the small-sample factor
 
 
 def test_influence_on_average_precision_against_finite_differences():
@@ -61,8 +61,10 @@ def test_influence_on_average_precision_against_finite_differences():
         return a - b
 
     slopes = np.array([(gap(1 + 1e-6 * row) - gap(None)) / 1e-6 for row in np.eye(120)])
-    found = idseval.evaluate(data, truth="y", score=["a", "b"]).result.comparisons[0].differences["average_precision"]
-    assert found.z == approx(gap(None) / np.sqrt((slopes**2).sum()), rel=1e-4)
+    measured = (
+        idseval.evaluate(data, truth="y", score=["a", "b"]).result.comparisons[0].differences["average_precision"]
+    )
+    assert measured.z == approx(gap(None) / np.sqrt((slopes**2).sum()), rel=1e-4)
 
 
 def test_resampling_cells_matches_resampling_rows():
@@ -91,11 +93,12 @@ def test_every_figure_has_a_real_interval_in_range(kind, cluster):
         data["y"] = np.arange(200) < 2
     options = {"cost": "fp=2,fn=5", "by": "c", "base_rate": 0.01, "flows_per_day": 1e6, "cluster": cluster}
     result = idseval.evaluate(data, truth="y", score=["a", "b"], **options).to_dict()
-    found = [own for own in measures(result) if own["value"] is not None]
-    assert len(found) > 100
-    assert all(own["low"] <= own["value"] <= own["high"] and own["low"] < own["high"] for own in found)
-    for name, own in result["detectors"]["a"]["metrics"].items():
-        assert name.startswith("cost") or -(name in ("mcc", "kappa")) <= own["low"] < own["high"] <= 1, name
+    defined = [figure for figure in measures(result) if figure["value"] is not None]
+    assert len(defined) > 100
+    assert all(it["low"] <= it["value"] <= it["high"] and it["low"] < it["high"] for it in defined)
+    for name, figure in result["detectors"]["a"]["metrics"].items():
+        assert figure["low"] >= (-1 if name in ("mcc", "kappa") else 0), name
+        assert figure["high"] <= 1 or name in ("cost", "cost_per_flow", "log_loss"), name
 
 
 def test_all_caught_is_not_certain():

@@ -67,3 +67,7 @@ class Code(Enum):
 def as_markdown() -> str:
     rows = [f"| `{code.name.lower()}` | {code.value} |\n" for code in Code]
     return "".join(["| Code | Raised when |\n|---|---|\n", *rows])
+
+
+if __name__ == "__main__":
+    print(as_markdown(), end="")

@@ -60,7 +60,7 @@ def resample_runs(
     for at, (metric, value) in enumerate(values.items()):
         shift = math.nan if math.isnan(value) else value - metric.of_steps(observed, max_fpr)[0]
         intervals[metric] = Interval.around(
-            value, tuple(np.round([low[at] + shift, high[at] + shift], 14).clip(0, 1)), sampler.method
+            value, tuple(abs(np.round([low[at] + shift, high[at] + shift], 14).clip(0, 1))), sampler.method
         )
     return intervals
 

@@ -126,10 +126,10 @@ SECTIONS = (
     ),
     Section(
         "differences",
-        "Differences in every metric",
+        "Differences",
         overall.differences,
         InTerminal(
-            rows=partial(overall.differences, in_brief=True), when=_has_one_pair, about=lambda _: "the main ones"
+            rows=partial(overall.differences, in_brief=True), when=_has_one_pair, about=lambda _: "in the main metrics"
         ),
         OnPage("metrics", is_open=never, when=_has_one_pair),
     ),

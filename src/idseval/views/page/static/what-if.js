@@ -9,28 +9,29 @@ function reset() {
   const [{ attacks, benign }] = detectors;
   Object.assign(state, prices, { rate: attacks / (attacks + benign), flows: attacks + benign });
   // Null follows the cheapest threshold.
-  state.points = detectors.map((own) => own.start);
+  state.points = detectors.map((detector) => detector.start);
 }
 
-function outcome(own, point) {
-  const perAttack = projects ? (state.flows * state.rate) / own.attacks : 1;
-  const perBenign = projects ? (state.flows * (1 - state.rate)) / own.benign : 1;
-  const tp = own.tp[point] * perAttack;
-  const fn = (own.attacks - own.tp[point]) * perAttack;
-  const fp = own.fp[point] * perBenign;
-  const tn = own.benign === null ? 0 : (own.benign - own.fp[point]) * perBenign;
+function outcome(detector, point) {
+  const perAttack = projects ? (state.flows * state.rate) / detector.attacks : 1;
+  const perBenign = projects ? (state.flows * (1 - state.rate)) / detector.benign : 1;
+  const tp = detector.tp[point] * perAttack;
+  const fn = (detector.attacks - detector.tp[point]) * perAttack;
+  const fp = detector.fp[point] * perBenign;
+  const tn = detector.benign === null ? 0 : (detector.benign - detector.fp[point]) * perBenign;
   const cost = state.fp * fp + state.fn * fn + state.tp * tp + state.tn * tn;
   return { point, tp, fn, fp, cost, alerts: tp + fp, precision: tp / (tp + fp) };
 }
 
 // Those that cost least, in their order.
 function cheapest(options) {
-  const least = options.reduce((cost, own) => Math.min(cost, own.cost), Infinity);
-  return options.filter((own) => own.cost <= least * SAME);
+  const least = options.reduce((cost, option) => Math.min(cost, option.cost), Infinity);
+  return options.filter((option) => option.cost <= least * SAME);
 }
 
 // The cheapest threshold is a corner of the convex hull. Among equals, the first has the fewest alerts.
-const chosen = (own, point) => cheapest((point === null ? own.hull : [point]).map((at) => outcome(own, at)))[0];
+const chosen = (detector, point) =>
+  cheapest((point === null ? detector.hull : [point]).map((at) => outcome(detector, at)))[0];
 
 const amount = (value) =>
   value.toLocaleString("en-US", value >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
@@ -39,10 +40,10 @@ const percent = (share) =>
 
 function verdict(outcomes, winners) {
   const [best] = winners;
-  const rival = cheapest(outcomes.filter((own) => !winners.includes(own)))[0];
+  const rival = cheapest(outcomes.filter((other) => !winners.includes(other)))[0];
   let words = `${best.name} costs ${amount(best.cost)}.`;
   if (winners.length > 1) {
-    words = `${new Intl.ListFormat("en-GB").format(winners.map((own) => own.name))} tie at ${amount(best.cost)}.`;
+    words = `${new Intl.ListFormat("en-GB").format(winners.map((winner) => winner.name))} tie at ${amount(best.cost)}.`;
   } else if (rival) {
     words = `${best.name} is cheapest: ${amount(best.cost)} against ${amount(rival.cost)} for ${rival.name}.`;
   }
@@ -53,26 +54,27 @@ function verdict(outcomes, winners) {
   return `${words} Flagging ${point ? "everything" : "nothing"} would cost less: ${amount(cost)}.`;
 }
 
-function thresholdWords(own, threshold) {
+function thresholdWords(detector, threshold) {
   if (threshold === undefined) return "as predicted";
   if (threshold === null) return "flag nothing";
-  return own.isLog ? `severity ≤ ${-threshold}` : `≥ ${threshold}`;
+  return detector.isLog ? `severity ≤ ${-threshold}` : `≥ ${threshold}`;
 }
 
-function showRow(row, own, found, dearest) {
+function showRow(row, detector, standing, dearest) {
   for (const cell of row.querySelectorAll("[data-show]")) {
-    const value = found[cell.dataset.show];
+    const value = standing[cell.dataset.show];
     cell.textContent = cell.dataset.show === "precision" ? percent(value) : amount(value);
     cell.dataset.value = value;
   }
-  row.style.setProperty("--bar", `${dearest ? (100 * found.cost) / dearest : 0}%`);
+  row.style.setProperty("--bar", `${dearest ? (100 * standing.cost) / dearest : 0}%`);
   const slider = row.querySelector("input");
   if (!slider) return;
-  const threshold = own.thresholds[found.point];
-  const words = thresholdWords(own, threshold);
+  const threshold = detector.thresholds[standing.point];
+  const words = thresholdWords(detector, threshold);
   // Predictions have no threshold, so the slider waits at the one that flags as many flows.
-  const flagged = (point) => own.tp[point] + own.fp[point];
-  const place = threshold === undefined ? own.tp.findIndex((_, at) => flagged(at) >= flagged(found.point)) : found.point;
+  const flagged = (point) => detector.tp[point] + detector.fp[point];
+  const nearest = detector.tp.findIndex((_, at) => flagged(at) >= flagged(standing.point));
+  const place = threshold === undefined ? nearest : standing.point;
   slider.value = slider.max - place;
   slider.setAttribute("aria-valuetext", words);
   slider.nextElementSibling.textContent = words;
@@ -97,12 +99,12 @@ const controls = {
 
 // The control in use is left alone, so that typing and dragging are not interrupted.
 function show(inUse) {
-  const outcomes = detectors.map((own, at) => ({ name: own.name, ...chosen(own, state.points[at]) }));
+  const outcomes = detectors.map((detector, at) => ({ name: detector.name, ...chosen(detector, state.points[at]) }));
   const winners = cheapest(outcomes);
-  const dearest = Math.max(...outcomes.map((own) => own.cost));
-  outcomes.forEach((found, at) => {
-    showRow(rows[at], detectors[at], found, dearest);
-    rows[at].classList.toggle("cheapest", outcomes.length > 1 && winners.includes(found));
+  const dearest = Math.max(...outcomes.map((option) => option.cost));
+  outcomes.forEach((standing, at) => {
+    showRow(rows[at], detectors[at], standing, dearest);
+    rows[at].classList.toggle("cheapest", outcomes.length > 1 && winners.includes(standing));
   });
   byId("winner").textContent = verdict(outcomes, winners);
   for (const [id, [read]] of Object.entries(controls)) {
@@ -111,7 +113,8 @@ function show(inUse) {
   }
   byId("ratio").setAttribute("aria-valuetext", `${state.fp} against ${state.fn}`);
   byId("rarity").setAttribute("aria-valuetext", percent(state.rate));
-  if (byId("tune")) byId("tune").checked = detectors.every((own, at) => !own.thresholds || state.points[at] === null);
+  const isTuned = detectors.every((detector, at) => !detector.thresholds || state.points[at] === null);
+  if (byId("tune")) byId("tune").checked = isTuned;
 }
 
 function on(control, event, change) {
@@ -127,7 +130,7 @@ rows.forEach((row, at) =>
   on(row.querySelector("input"), "input", (slider) => (state.points[at] = slider.max - slider.value)),
 );
 on(byId("tune"), "change", ({ checked }) => {
-  state.points = detectors.map((own) => (checked ? null : (own.start ?? chosen(own, null).point)));
+  state.points = detectors.map((detector) => (checked ? null : (detector.start ?? chosen(detector, null).point)));
 });
 on(byId("network"), "click", () => Object.assign(state, { rate: network.rate, flows: network.flows ?? state.flows }));
 on(byId("reset"), "click", reset);
