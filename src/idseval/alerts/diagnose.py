@@ -53,7 +53,7 @@ def _flows_with(shard: Shard, flows: FlowColumns, wanted: Array) -> tuple[Pieces
     chunk = shard()
     keys = keys_of(flows.connections(chunk), tuple_parts(flows))
     rows = np.flatnonzero(np.isin(keys, wanted))
-    start, end = flows.spans(chunk, rows)
+    start, end = flows.spans(chunk.take(rows, chunk.frame.columns))
     afternoon = afternoon_shift(chunk.take(rows, [flows.columns["start"]]).times(flows.columns["start"]))
     return {}, pl.DataFrame({"key": keys[rows], "start": start, "end": end, "afternoon": afternoon})
 

@@ -60,14 +60,22 @@ def utc_times(chunk: Chunk, column: str, zone: Zone | None) -> pl.Series:
 
 def time_spans(chunk: Chunk, columns: Mapping[str, str], zone: Zone | None) -> tuple[Array, Array]:
     """Each row's first and last moment. `columns` names its start, and its end or duration."""
-    start = end = utc_times(chunk, columns["start"], zone)
-    if start.has_nulls():
-        place = chunk.place(start.is_null().arg_true()[0], columns["start"])
+    first = _first_moments(chunk, columns["start"], zone)
+    return first, _last_moments(chunk, columns, zone, first)
+
+
+def _first_moments(chunk: Chunk, column: str, zone: Zone | None) -> Array:
+    if (start := utc_times(chunk, column, zone)).has_nulls():
+        place = chunk.place(start.is_null().arg_true()[0], column)
         raise InputError(f"{place}: the time is missing, so alerts cannot be matched. Fill it in or remove the row.")
-    first = start.to_numpy()
+    return start.to_numpy()
+
+
+def _last_moments(chunk: Chunk, columns: Mapping[str, str], zone: Zone | None, first: Array) -> Array:
+    start = end = pl.Series(first)
     if "end" in columns:
         end = utc_times(chunk, columns["end"], zone).fill_null(start)
-        last = end.to_numpy()
+        last: Array = end.to_numpy()
         if chunk.formats[columns["end"]].twelve_hour:  # from 7:59 to 8:00, only the start was moved
             last = last + 12 * HOUR * (last < first)
     else:
@@ -78,7 +86,7 @@ def time_spans(chunk: Chunk, columns: Mapping[str, str], zone: Zone | None) -> t
     # A time without seconds stands for any moment of its minute.
     if cells.dtype == pl.String and (end % MINUTE == 0).any():
         last = last + cells.str.contains(_NO_SECONDS).fill_null(False).to_numpy() * (MINUTE - 1)
-    return first, last
+    return last
 
 
 def _lengths(chunk: Chunk, column: str) -> Array:
@@ -140,20 +148,26 @@ class FlowColumns:
             )
         )
 
-    def spans(self, chunk: Chunk, rows: Array) -> tuple[Array, Array]:
-        """The first and last moment of the rows at these places."""
-        if not len(rows):
-            return np.zeros(0, np.int64), np.zeros(0, np.int64)
-        times = dict.fromkeys(column for part, column in self.columns.items() if part in ("start", "end", *_DURATIONS))
-        return time_spans(chunk.take(rows, times), self.columns, self.zone)
+    def spans(self, chunk: Chunk) -> tuple[Array, Array]:
+        """The first and last moment of each row."""
+        starts = self.starts(chunk)
+        return starts, self.ends(chunk, np.arange(len(starts)), starts)
 
-    def outermost(self, chunk: Chunk) -> Array:
-        """Rows among which are the first to start and the last to end. Times that sort as text need no parsing."""
-        if "end" in self.columns and len(chunk.frame):
-            start, end = (chunk.frame[self.columns[part]] for part in ("start", "end"))
-            if start.dtype == end.dtype == pl.String and not end.has_nulls():
-                rows = [start.arg_min() or 0, end.arg_max() or 0]
-                ends = [start[rows[0]] or "", end[rows[1]]]
-                if all(re.fullmatch(r"\d{4}-\d\d-\d\d[T ][\d:.]+(?:Z|\+00:?00)", timestamp) for timestamp in ends):
-                    return np.array(rows)
+    def starts(self, chunk: Chunk) -> Array:
+        return _first_moments(chunk, self.columns["start"], self.zone) if len(chunk.frame) else np.zeros(0, np.int64)
+
+    def ends(self, chunk: Chunk, rows: Array, starts: Array) -> Array:
+        """The last moment of the rows at these places, given the starts of all rows."""
+        if not len(rows):
+            return np.zeros(0, np.int64)
+        times = dict.fromkeys(column for part, column in self.columns.items() if part in ("start", "end", *_DURATIONS))
+        return _last_moments(chunk.take(rows, times), self.columns, self.zone, starts[rows])
+
+    def last_to_end(self, chunk: Chunk) -> Array:
+        """Rows among which is the last to end. Times that sort as text need no parsing."""
+        ends = chunk.frame[self.columns["end"]] if "end" in self.columns else None
+        if ends is not None and len(ends) and ends.dtype == pl.String and not ends.has_nulls():
+            row = ends.arg_max() or 0
+            if re.fullmatch(r"\d{4}-\d\d-\d\d[T ][\d:.]+(?:Z|\+00:?00)", ends[row]):
+                return np.array([row])
         return np.arange(len(chunk.frame))

@@ -82,7 +82,7 @@ class WindowLabels:
     def __call__(self, chunk: Chunk) -> list[pl.Series]:
         windows = self.windows
         window_of = np.full(len(chunk.frame), len(windows))
-        spans = self.flows.spans(chunk, np.arange(len(window_of)))
+        spans = self.flows.spans(chunk)
         for number, (_, rows) in enumerate(_covered(windows, _Traffic(self.flows.connections(chunk)), *spans)):
             window_of[rows] = np.minimum(window_of[rows], number)
         return [

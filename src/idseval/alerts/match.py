@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from idseval.alerts import network
+from idseval.alerts.activity import Activity
 from idseval.alerts.flows import FlowColumns
 from idseval.alerts.log import Log
 from idseval.alerts.lookup import Cover, Index, Runs, keys_of
@@ -69,17 +70,16 @@ class Candidates:
     rows: int
     groups: list[Array]
     runs: list[dict[int, Runs]]
-    span: tuple[int, int] | None
+    activity: Activity
 
 
 @dataclass(frozen=True)
 class FlowSearch:
-    """The part of matching that runs beside each shard. `attack_column` is the column that names whole attacks."""
+    """The part of matching that runs beside each shard."""
 
     flows: FlowColumns
     tolerance: int
     indexes: list[tuple[MatchRule, Index]]
-    attack_column: str | None
 
     def __call__(self, chunk: Chunk) -> tuple[Batch, Candidates]:
         connections = self.flows.connections(chunk)
@@ -90,23 +90,19 @@ class FlowSearch:
             kept = slice(None) if rule.flows is None else connections.select(rule.flows).to_series().to_numpy()[rows]
             key_matches.append((rows[kept], groups[kept]))
 
-        # Parsing times is the dear part, so it is done only for the rows that need it.
-        needs_time = np.zeros(len(connections), bool)
-        for rows in (self.flows.outermost(chunk), *(rows for rows, _ in key_matches)):
-            needs_time[rows] = True
-        if self.attack_column is not None:
-            needs_time |= chunk.frame[self.attack_column].is_not_null().to_numpy()
-        timed = np.flatnonzero(needs_time)
-        start, end = np.zeros(len(connections), np.int64), np.zeros(len(connections), np.int64)
-        start[timed], end[timed] = self.flows.spans(chunk, timed)
+        # Parsing times is the dear part, so ends are read only for the rows that need them.
+        needs_end = np.zeros(len(connections), bool)
+        for rows in (self.flows.last_to_end(chunk), *(rows for rows, _ in key_matches)):
+            needs_end[rows] = True
+        start, end = self.flows.starts(chunk), np.zeros(len(connections), np.int64)
+        end[needs_end] = self.flows.ends(chunk, np.flatnonzero(needs_end), start)
 
         runs = [
             self._runs(rule, index, index.runs_of(rows, groups), start, end)
             for (rule, index), (rows, groups) in zip(self.indexes, key_matches, strict=True)
         ]
-        span = (int(start[timed].min()), int(end[timed].max())) if len(timed) else None
-        columns = Batch() if self.attack_column is None else Batch({START: start.clip(0)})
-        return columns, Candidates(len(connections), [groups for _, groups in key_matches], runs, span)
+        activity, shared = Activity.of(start, int(end.max(initial=0))), [groups for _, groups in key_matches]
+        return Batch({START: start.clip(0)}), Candidates(len(connections), shared, runs, activity)
 
     def _runs(self, rule: MatchRule, index: Index, runs: Runs, start: Array, end: Array) -> dict[int, Runs]:
         by_rank, (inside, near) = {}, rule.ranks
@@ -121,10 +117,10 @@ class FlowSearch:
 class AlertMatcher:
     """Runs within the scan of the truth. Afterwards `logs` are placed, and each `unit` numbers an alerted flow."""
 
-    def __init__(self, logs: Mapping[str, Log], flows: FlowColumns, tolerance: int, attack_column: str | None) -> None:
+    def __init__(self, logs: Mapping[str, Log], flows: FlowColumns, tolerance: int) -> None:
         self.logs = dict(logs)
         self.columns: Mapping[str, Kind] = flows.wanted
-        self.roles = [ALERTED, *map(scores_of, logs)]
+        self.roles = [ALERTED, START, *map(scores_of, logs)]
         alerts = pl.concat(log.alerts for log in logs.values()).with_row_index("number")
         indexes: list[tuple[MatchRule, Index]] = []
         self._numbers: list[Array] = []
@@ -140,12 +136,12 @@ class AlertMatcher:
                 index, order = Index.of(keys_of(rule_alerts, rule.parts), rule_alerts["at"].to_numpy())
                 indexes.append((rule, index))
                 self._numbers.append(rule_alerts["number"].to_numpy()[order])
-        self.search = FlowSearch(flows, tolerance, indexes, attack_column)
+        self.search = FlowSearch(flows, tolerance, indexes)
         self.begin()
 
     def begin(self) -> None:
         indexes = self.search.indexes
-        self.span: tuple[int, int] | None = None
+        self.activity = Activity()
         self._covers = [
             {rank: Cover(len(index.times)) for rank in rule.ranks if rank is not None} for rule, index in indexes
         ]
@@ -160,9 +156,7 @@ class AlertMatcher:
             for rank, rank_runs in runs.items():
                 covers[rank].add(rank_runs, self._edges[-1])
         self._edges.append(self._edges[-1] + candidates.rows)
-        if candidates.span is not None:
-            first, last = self.span or candidates.span
-            self.span = min(first, candidates.span[0]), max(last, candidates.span[1])
+        self.activity += candidates.activity
 
     def finish(self, parts: list[Stored], engine: Engine) -> list[Stored]:
         """Place every alert, and add to the truth's parts each log's scores and the numbers of alerted flows."""

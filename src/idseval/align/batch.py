@@ -24,6 +24,7 @@ class RoleKind(StrEnum):
     ORDER = "order"
     ALERTED = "alerted"
     START = "start"
+    HOST = "source address"
 
 
 class Role(NamedTuple):
@@ -62,7 +63,10 @@ ID = Role(RoleKind.ID)
 ALERTED = Role(RoleKind.ALERTED)
 """Numbers the flows that have an alert from 1; 0 for the others."""
 START = Role(RoleKind.START)
-"""When a flow of a whole attack began."""
+"""When a flow began, in microseconds; 0 if that is not known."""
+HOST = Role(RoleKind.HOST)
+"""A hash of the source address, below `HOST_CODES`; 0 if there is none."""
+HOST_CODES = 1 << 20
 
 
 def predictions_of(detector: str) -> Role:

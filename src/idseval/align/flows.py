@@ -40,6 +40,10 @@ class Flows:
     """The scores that were stored as 32-bit floats."""
     extra_ids: list[str] = field(default_factory=list)
     """Sentences on ids of other tables that the truth lacks."""
+    columns: Mapping[Role, str] = field(default_factory=dict)
+    """The name of the column behind a role."""
+    units: str | None = None
+    """A sentence on what counts as independent."""
 
     @property
     def roles(self) -> list[Role]:
@@ -127,7 +131,8 @@ def _joined(
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in account.left_out.items())
         raise InputError(f"no row of {tables[0].name} is left to evaluate: {reasons}.")
     single_precision = frozenset[Role]().union(*(table.profile.single_precision for table in tables))
-    return Flows(batches, batch_rows, scheme, groups, account, single_precision, extra_ids)
+    columns = {role: field.column for table in tables for role, field in table.source.fields.items()}
+    return Flows(batches, batch_rows, scheme, groups, account, single_precision, extra_ids, columns)
 
 
 def _join(

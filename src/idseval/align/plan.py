@@ -8,7 +8,9 @@ from idseval import limits
 from idseval.align.batch import (
     ATTACK_ID,
     CLUSTER,
+    HOST,
     ID,
+    START,
     TRUTH,
     WEIGHT,
     Role,
@@ -66,6 +68,11 @@ class Plan:
     def paths(self) -> list[Path]:
         return [path for source in self.sources for path in source.table.paths]
 
+    @property
+    def to_cut(self) -> list[str]:
+        """The detectors that have a column of scores and none of predictions."""
+        return [name for name in self.having(RoleKind.SCORE) if name not in self.having(RoleKind.PREDICTION)]
+
     def having(self, kind: RoleKind) -> list[str]:
         """The detectors that have a column of this kind."""
         return [name for name in self.detectors if any(Role(kind, name) in source.fields for source in self.sources)]
@@ -108,7 +115,9 @@ class Planner:
         for error, column in prices.items():
             self._add(price_of(error), Field(self._main.find(column)), self._main, f"price of {error}")
 
-    def add_groups(self, cluster: str | None, attack_id: str | None, slicings: Iterable[str]) -> None:
+    def add_groups(
+        self, cluster: str | None = None, attack_id: str | None = None, slicings: Iterable[str] = ()
+    ) -> None:
         """Each is a column, or `COLUMN:WINDOW` for spans of time."""
         groups = [(CLUSTER, cluster, "cluster"), (ATTACK_ID, attack_id, "attack id")]
         for role, text, title in [*groups, *((slices_by(by), by, f"slices by {by}") for by in slicings)]:
@@ -116,6 +125,12 @@ class Planner:
                 column, _, suffix = text.rpartition(":")
                 bucket = time_bucket(suffix) if column and text not in self._main.columns else None
                 self._add(role, Field(self._main.find(column if bucket else text), bucket=bucket), self._main, title)
+
+    def add_unit_hints(self, host: str | None, start: str | None) -> None:
+        """Columns that were recognised by their names, from which independent units may be taken."""
+        for role, column in ((HOST, host), (START, start)):
+            if column is not None:
+                self._add(role, Field(column), self._main)
 
     def add_logs(self, names: Iterable[str]) -> None:
         """Detectors whose scores come from matching alerts, and from no column."""

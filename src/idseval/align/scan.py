@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from idseval import limits
-from idseval.align.batch import ID, TRUTH, Batch, Role, RoleKind
+from idseval.align.batch import HOST, HOST_CODES, ID, START, TRUTH, Batch, Role, RoleKind
 from idseval.align.plan import Field, Source
 from idseval.align.profile import Checksums, Gap, Profile
 from idseval.engine.base import Engine, Stored
@@ -18,8 +18,9 @@ from idseval.labels.vocabulary import LabelColumn, Seen, not_a_label
 from idseval.read.chunk import Chunk, Kind, Shard, ShardSize
 from idseval.read.codes import Coded, code_type
 from idseval.read.numbers import check_exact
-from idseval.read.series import encode_series, parse_ids
+from idseval.read.series import encode_series, parse_ids, to_text
 from idseval.read.table import Request, merged_kinds
+from idseval.read.times import guess_times
 from idseval.typedefs import Array
 
 Search = Callable[[Chunk], tuple[Batch, Any]]
@@ -72,7 +73,7 @@ def _kind(role: Role, field: Field) -> Kind:
         return "score"
     if role.kind in (RoleKind.WEIGHT, RoleKind.PRICE):
         return "number"
-    return "key" if field.bucket is None else "text"
+    return "key" if field.bucket is None and role not in (HOST, START) else "text"
 
 
 def _request(fields: Mapping[Role, Field], more: Mapping[str, Kind]) -> Request:
@@ -144,6 +145,8 @@ def scan_chunk(chunk: Chunk, fields: Mapping[Role, Field]) -> tuple[Batch, Profi
             }
         elif role.kind == RoleKind.ORDER:
             profile.checksums[role] = Checksums.of(cells)
+        elif role in (HOST, START):
+            part[role] = _unit_hint(role, chunk, field.column)
         elif role == ID:
             part[role] = ids = parse_ids(cells)
             profile.has_text_ids = ids.dtype == pl.String
@@ -190,6 +193,16 @@ def _groups(chunk: Chunk, field: Field) -> Coded:
     coded = encode_series(chunk.times(field.column).cast(pl.Datetime("us")).dt.truncate(field.bucket).dt.epoch("s"))
     starts = pl.from_epoch(pl.Series(coded.values, dtype=pl.Int64)).dt.strftime("%Y-%m-%d %H:%M:%S")
     return Coded(coded.codes.astype(code_type(len(starts))), starts.to_list())
+
+
+def _unit_hint(role: Role, chunk: Chunk, column: str) -> Array:
+    """Nobody asked for this column, so no cell of it may stop the run."""
+    if (cells := chunk.frame[column]).dtype.is_nested():
+        return np.zeros(len(cells), np.int32)
+    if role == START:
+        return guess_times(cells, chunk.formats[column]).fill_null(0).clip(0).to_numpy()
+    hosts = to_text(cells).str.strip_chars()
+    return ((hosts.hash() % (HOST_CODES - 1) + 1).cast(pl.Int32) * (hosts != "")).fill_null(0).to_numpy()
 
 
 def _numbers(chunk: Chunk, role: Role, column: str) -> tuple[Array, Gap | None]:

@@ -13,7 +13,7 @@ from idseval.collect.tallies import DetectorTally
 from idseval.metrics.counts import Counts
 from idseval.metrics.registry import PRECISION
 from idseval.read.durations import DAY, SECOND
-from idseval.result.alerts import Alerts, RuleResult
+from idseval.result.alerts import AlertCounts, Alerts, RuleResult
 from idseval.result.values import Measure, Outcomes, number
 from idseval.statistics.counts import share_interval
 from idseval.statistics.intervals import poisson_bounds
@@ -41,6 +41,10 @@ def describe_alerts(tally: AlertTally, detector: DetectorTally, criteria: Criter
         median_first_alert_seconds=statistics.median(delays.values()) if delays else None,
         severity=int(max(0, -tally.threshold)) if (-tally.rules["severity"] < tally.threshold).any() else None,
         by_severity={} if detector.counts is None else _by_severity(tally, detector.counts, criteria),
+        counted=AlertCounts(*map(number, tally.flagging)),
+        counted_by_severity={
+            str(severity): AlertCounts(*map(number, logged)) for severity, logged in tally.counted.items()
+        },
     )
 
 

@@ -11,9 +11,10 @@ from idseval.analysis.cost_ranges import cost_ranges
 from idseval.analysis.criteria import Criteria
 from idseval.analysis.detector import describe
 from idseval.analysis.findings import flow_findings
-from idseval.analysis.gates import check_gates
+from idseval.analysis.gates import check_gates, gate_verdict
 from idseval.analysis.measures import numbers
-from idseval.analysis.verdict import verdict, windows_verdict
+from idseval.analysis.requirements import Run
+from idseval.analysis.verdict import verdict
 from idseval.collect.tallies import Tallies
 from idseval.metrics.cost import Pricing
 from idseval.options.parsed import Options
@@ -25,29 +26,29 @@ def analyse(tallies: Tallies, options: Options) -> Result:
     flows, audit, has_negatives = tallies.flows, tallies.audit, tallies.has_negatives
     criteria = Criteria.of(flows, options, has_negatives=has_negatives)
     detectors = {name: describe(tally, criteria, tallies.alerts.get(name)) for name, tally in flows.detectors.items()}
-    comparisons = compare(flows, tallies.alerts, criteria)
-    if audit and not detectors:
-        sentences = [audit_verdict(audit)]
-    else:
-        sentences = (verdict if has_negatives else windows_verdict)(detectors, comparisons)
+    comparisons = compare(tallies, detectors, criteria)
+    sentences = [audit_verdict(audit)] if audit and not detectors else verdict(detectors, comparisons, criteria)
+    settings = _settings(tallies, options)
+    requirements, gate_notes = check_gates(options.gates, Run(detectors, tallies.rows, settings))
     return Result(
         format=1,
         rows=tallies.rows,
         findings=[
-            *(flow_findings(detectors, flows) if has_negatives else [WINDOWS_ONLY]),
+            *(flow_findings(detectors, flows, criteria.max_fpr) if has_negatives else [WINDOWS_ONLY]),
             *alert_findings(detectors, of_flows=has_negatives),
             *(audit_findings(audit) if audit else ()),
             *tallies.notes,
+            *gate_notes,
         ],
-        verdict=sentences,
+        verdict=[*gate_verdict(requirements), *sentences],
         detectors=detectors,
         comparisons=comparisons,
         cost_ranges=cost_ranges(detectors, tuned=False),
         tuned_cost_ranges=cost_ranges(detectors, tuned=True),
-        requirements=check_gates(options.gates, detectors),
+        requirements=requirements,
         audit=audit,
         baseline=describe_baseline(tallies.training, audit.rows, options) if tallies.training and audit else None,
-        settings=_settings(tallies, options),
+        settings=settings,
     )
 
 
@@ -63,6 +64,7 @@ def _settings(tallies: Tallies, options: Options) -> Settings:
         options.uncertainty.resamples if detectors else None,
         options.uncertainty.seed if detectors else None,
         options.command,
+        tallies.flows.units,
     )
 
 

@@ -45,10 +45,13 @@ def by_attack(tally: DetectorTally, criteria: Criteria) -> dict[str, AttackResul
 
 def whole_attacks(tally: AttackTally) -> Attacks:
     """Attacks found, counted apart from flows: one hit in a 50-flow attack finds it."""
-    missed, flagged = tally.cells.dense()[: len(tally.names), 1].T
+    missed, flagged = tally.flows.T
     total, detected = int(np.count_nonzero(missed + flagged)), int(np.count_nonzero(flagged))
     recall = measure(share_interval(RECALL, Counts(0, 0, total - detected, detected)), "no attack flow has an id")
-    return Attacks(total, detected, recall, [tally.names[at] for at in np.flatnonzero((missed > 0) & (flagged == 0))])
+    never, found = (
+        [tally.names[at] for at in np.flatnonzero(kept)] for kept in ((missed > 0) & (flagged == 0), flagged)
+    )
+    return Attacks(total, detected, recall, never, found)
 
 
 def slices(sliced: SliceTally, scores: ScoreTally | None, criteria: Criteria) -> list[Slice]:

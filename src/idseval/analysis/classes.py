@@ -12,8 +12,7 @@ from idseval.metrics.multiclass import one_against_rest
 from idseval.metrics.registry import ROC_AUC, used
 from idseval.result.model import Classes, ClassResult
 from idseval.result.values import Measure, number
-from idseval.statistics.classes import present_classes, resample_classes
-from idseval.statistics.counts import CountIntervals
+from idseval.statistics.classes import class_intervals, present_classes, resample_classes
 from idseval.statistics.intervals import Interval, percentiles
 from idseval.statistics.sampler import design_effects
 from idseval.tally.cells import Cells
@@ -43,17 +42,16 @@ def describe_classes(tally: DetectorTally, criteria: Criteria) -> Classes | None
     return Classes(
         labels,
         numbers(matrix),
-        _over_classes(cells, counts, criteria.pricing.by_class(labels), criteria)
-        | _mean_auc(per_class, counts.attacks),
+        _over_classes(cells, criteria.pricing.by_class(labels), criteria) | _mean_auc(per_class, counts.attacks),
         results,
         {name: classes for name, classes in undefined.items() if classes},
     )
 
 
-def _over_classes(cells: Cells, counts: Counts, prices: Array | None, criteria: Criteria) -> dict[str, Measure]:
+def _over_classes(cells: Cells, prices: Array | None, criteria: Criteria) -> dict[str, Measure]:
     sampler = criteria.sampler
     drawn = resample_classes(cells, prices, sampler)
-    by_metric = count_measures(CountIntervals(counts, sampler, lambda: drawn.counts), criteria.class_metrics)
+    by_metric = count_measures(class_intervals(cells, drawn, sampler), criteria.class_metrics)
     measures = {metric.key: by_metric[metric.name] for metric in criteria.class_metrics}
     if prices is None:
         return measures

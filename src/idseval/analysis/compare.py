@@ -1,33 +1,71 @@
 """Every pair of detectors compared."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 
+import numpy as np
+
+from idseval.analysis.basis import COSTS, basis_of
 from idseval.analysis.criteria import Criteria
 from idseval.analysis.differences import differences
+from idseval.analysis.figures import figure_of, value_of
 from idseval.analysis.measures import outcome_measures, outcomes
-from idseval.collect.tallies import FlowTally, Outcome, PairTally
+from idseval.collect.tallies import AttackTally, Outcome, PairTally, Tallies
+from idseval.errors import InputError
 from idseval.metrics.cost import break_even_ratio
 from idseval.metrics.counts import Counts
 from idseval.metrics.kinds import Metric, Use
-from idseval.metrics.registry import COST, COST_PER_FLOW, METRICS, ROC_AUC
-from idseval.result.model import Comparison, Overlap, Union
+from idseval.metrics.registry import FALSE_ALERTS
+from idseval.result.model import Comparison, Detector, Overlap, Union
 from idseval.result.values import Measure, number
-from idseval.statistics.intervals import LEVEL
-from idseval.statistics.tests import Difference, holm
+from idseval.statistics.intervals import LEVEL, Interval, poisson_bounds
+from idseval.statistics.tests import Difference, holm, of_bounds, of_unit_gaps
 from idseval.tally.cells import Cells
 from idseval.typedefs import Array
 
 
-def compare(flows: FlowTally, logs: Collection[str], criteria: Criteria) -> list[Comparison]:
-    """`logs` names the detectors that are alert logs."""
-    pairs = list(combinations(flows.detectors, 2))
-    gaps = [differences(flows.detectors[a], flows.detectors[b], flows.pairs.get((a, b)), criteria) for a, b in pairs]
+def compare(tallies: Tallies, detectors: Mapping[str, Detector], criteria: Criteria) -> list[Comparison]:
+    flows, pairs = tallies.flows, list(combinations(detectors, 2))
+    if (asked := criteria.asked) and detectors and all(value_of(it, asked.name) is None for it in detectors.values()):
+        raise InputError(
+            f"--metric {asked.name}: no detector has that figure. Costs need --cost, areas need --score, figures over "
+            "classes need predicted classes, and attacks need ids."
+        )
+    gaps = [
+        differences(flows.detectors[a], flows.detectors[b], flows.pairs.get((a, b)), criteria)
+        | _of_false_alerts(a, b, tallies)
+        for a, b in pairs
+    ]
+    if asked:
+        gaps = [
+            by_name | _of_any_figure(asked, detectors[a], detectors[b], by_name)
+            for (a, b), by_name in zip(pairs, gaps, strict=True)
+        ]
     return [
-        _comparison(a, b, flows, measures, _basis(measures, has_log=a in logs or b in logs), criteria)
+        _comparison(a, b, tallies, measures, criteria)
         for (a, b), measures in zip(pairs, _corrected_for_pairs(gaps), strict=True)
     ]
+
+
+def _of_false_alerts(a: str, b: str, tallies: Tallies) -> dict[str, Difference]:
+    if a not in tallies.alerts or b not in tallies.alerts:
+        return {}
+    return {FALSE_ALERTS.name: of_unit_gaps(tallies.alerts[a].false_alerts_beyond(tallies.alerts[b]))}
+
+
+def _of_any_figure(metric: Metric, a: Detector, b: Detector, tested: Collection[str]) -> dict[str, Difference]:
+    """For a figure that has no test of its own, what the two intervals tell."""
+    if metric.name in tested or f"class_{metric.name}" in tested or metric in COSTS:
+        return {}
+    intervals = [
+        Interval(figure.value, figure.low or 0, figure.high or 0, "")
+        for detector in (a, b)
+        if (figure := figure_of(detector, metric.name)) and figure.value is not None
+    ]
+    if metric is FALSE_ALERTS:  # a bare count has no interval, so take that of as many independent events
+        intervals = [Interval(count, *poisson_bounds(round(count)), "") for count, *_ in intervals]
+    return {metric.name: of_bounds(*intervals)} if len(intervals) == 2 else {}
 
 
 def is_decisive(gap: Measure) -> bool:
@@ -63,31 +101,21 @@ def _measure(gap: Difference, p: float | None) -> Measure:
     )
 
 
-def _basis(gaps: dict[str, Measure], *, has_log: bool) -> Metric | None:
-    """The metric that decides between two detectors."""
-    if COST.name in gaps and COST_PER_FLOW.name not in gaps:  # against windows alone, there are no flows to divide by
-        return COST
-    able = [
-        metric for name, metric in METRICS.items() if metric.decides and name in gaps and gaps[name].value is not None
-    ]
-    # A log's few severities make a poor ranking; what counts is what it alerts on.
-    return min(able, key=lambda metric: (has_log and metric is ROC_AUC, metric.decides), default=None)
-
-
-def _comparison(
-    a: str, b: str, flows: FlowTally, gaps: dict[str, Measure], basis: Metric | None, criteria: Criteria
-) -> Comparison:
-    better = None
+def _comparison(a: str, b: str, tallies: Tallies, gaps: dict[str, Measure], criteria: Criteria) -> Comparison:
+    first, second, pair = tallies.flows.detectors[a], tallies.flows.detectors[b], tallies.flows.pairs.get((a, b))
+    benign, attacks = map(_overlap, pair.flags.dense()) if pair and pair.flags else (None, None)
+    basis, better = basis_of(gaps, attacks, len(tallies.alerts), criteria), None
     if basis is not None and (gap := gaps[basis.name].value):
         better = a if (gap > 0) == basis.higher_is_better else b
-    first, second, pair = flows.detectors[a].counts, flows.detectors[b].counts, flows.pairs.get((a, b))
-    benign, attacks = map(_overlap, pair.flags.dense()) if pair and pair.flags else (None, None)
+    ratio = None
+    if first.counts and second.counts and same_truth([first.counts, second.counts]) and criteria.pricing.has_ratio:
+        ratio = break_even_ratio(first.counts, second.counts)
     return Comparison(
         a,
         b,
-        cheaper=better if basis in (COST, COST_PER_FLOW) else None,
+        cheaper=better if basis in COSTS else _cheaper(a, b, gaps),
         decisive=basis is not None and is_decisive(gaps[basis.name]),
-        break_even_ratio=break_even_ratio(first, second) if first and second and same_truth([first, second]) else None,
+        break_even_ratio=ratio,
         paired=pair is not None,
         differences=gaps,
         basis=basis.name if basis else None,
@@ -95,7 +123,22 @@ def _comparison(
         attacks=attacks,
         benign=benign if criteria.has_negatives else None,
         union=_union(pair, criteria) if pair and criteria.has_negatives else None,
+        main_attack=_main_attack(first.attacks, second.attacks) if first.attacks and second.attacks else None,
     )
+
+
+def _cheaper(a: str, b: str, gaps: Mapping[str, Measure]) -> str | None:
+    gap = next((gaps[cost.name].value for cost in COSTS if cost.name in gaps), None)
+    return None if not gap else a if gap < 0 else b
+
+
+def _main_attack(a: AttackTally, b: AttackTally) -> str | None:
+    """One of several attacks that gives over half of the lead in flagged attack flows, and more than one flow."""
+    lead = a.cells.dense()[:, 1, 1] - b.cells.dense()[:, 1, 1]
+    by_attack = lead[: len(a.names)] * np.sign(lead.sum())
+    if np.count_nonzero(a.flows.any(axis=1)) < 2 or by_attack.max() <= max(abs(lead.sum()) / 2, 1):
+        return None
+    return a.names[int(by_attack.argmax())]
 
 
 def _overlap(by_flags: Array) -> Overlap:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
 from idseval.analysis.compare import same_truth
 from idseval.collect.tallies import DetectorTally, FlowTally
 from idseval.errors import plural
@@ -12,6 +14,7 @@ from idseval.result.findings import Code
 from idseval.result.model import Classes, Detector, Finding
 from idseval.result.phrases import amount, figure, joined, percent
 from idseval.statistics.sampler import effective_clusters
+from idseval.typedefs import UNSCORED
 
 _FEW_ATTACKS = 30
 _FEW_CLUSTERS = 20
@@ -19,10 +22,11 @@ _Remarks = Iterator[tuple[Code, str]]
 """Each sentence lacks its subject, the detector."""
 
 
-def flow_findings(detectors: Mapping[str, Detector], flows: FlowTally) -> Iterator[Finding]:
+def flow_findings(detectors: Mapping[str, Detector], flows: FlowTally, max_fpr: float) -> Iterator[Finding]:
     for name, detector in detectors.items():
         tally = flows.detectors[name]
-        remarks = [*_of_counts(detector, tally, flows.pricing), *_of_classes(detector.classes), *_of_scores(detector)]
+        remarks = [*_of_counts(detector, tally, flows.pricing), *_of_classes(detector.classes)]
+        remarks += _of_log(detector) if detector.alerts else [*_of_scores(detector), *_of_ties(tally, max_fpr)]
         yield from (code.finding(f"{name} {predicate}", name) for code, predicate in remarks)
     if detectors:
         yield from _of_data(flows)
@@ -37,7 +41,11 @@ def _of_counts(detector: Detector, tally: DetectorTally, pricing: Pricing) -> _R
         yield Code.DETECTS_NOTHING, f"detects nothing: it finds none of {attacks}, though its accuracy is {accuracy}."
     elif counts.benign and not counts.passed:
         yield Code.FLAGS_EVERYTHING, f"flags every flow, so its accuracy of {accuracy} is only the share of attacks."
-    elif counts.attacks and (how := _against_flagging_nothing(counts, tally.paid, pricing)):
+    elif (
+        counts.attacks
+        and (pricing.prices or not detector.alerts)
+        and (how := _against_flagging_nothing(counts, tally.paid, pricing))
+    ):
         yield Code.NO_BETTER_THAN_NOTHING, f"does no better than flagging nothing: {how}."
     if pricing.fixed and counts.benign and counts.passed and counts.attacks:
         everything = Counts(0, counts.benign, 0, counts.attacks)
@@ -97,6 +105,30 @@ def _of_scores(detector: Detector) -> _Remarks:
             Code.OPTIMISTIC_THRESHOLD,
             f"has its threshold chosen ({detector.threshold_rule}) on the rows that it is measured on, so its "
             "figures are optimistic. Choose it on other rows with --tune-on.",
+        )
+
+
+def _of_ties(tally: DetectorTally, max_fpr: float) -> _Remarks:
+    if tally.scores is None or tally.scores.ranking.recall_at_fpr(max_fpr) != 0:
+        return
+    table, benign = tally.scores.ranking.drawn, tally.scores.ranking.totals.benign
+    top = np.flatnonzero(table.tp)[-1]
+    tied = table.fp[top] - table.fp_above[top]
+    if table.fp_above[top] <= max_fpr * benign and tied > 1 and table.thresholds[top] > UNSCORED:
+        yield (
+            Code.TIED_TOP_SCORE,
+            f"has its top score for an attack, {figure(table.thresholds[top])}, tied on {percent(tied / benign)} of "
+            f"benign flows, so no threshold finds an attack within {percent(max_fpr)} FPR. "
+            "Use finer scores, or a higher --max-fpr.",
+        )
+
+
+def _of_log(detector: Detector) -> _Remarks:
+    if detector.optimistic:
+        yield (
+            Code.OPTIMISTIC_THRESHOLD,
+            f"has its severity chosen ({detector.threshold_rule}) on the traffic that it is measured on, so its "
+            "figures are optimistic. Check that severity on another capture.",
         )
 
 

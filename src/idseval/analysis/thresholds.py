@@ -64,8 +64,10 @@ def cheapest_point(tally: DetectorTally, criteria: Criteria) -> OperatingPoint |
     return operating_point(tally.scores, ThresholdRule("cost", prices=criteria.pricing.fixed), criteria)
 
 
-def curve_points(tally: DetectorTally, ranking: RankSummary) -> CurvePoints:
+def curve_points(tally: DetectorTally, ranking: RankSummary, max_fpr: float) -> CurvePoints:
     parts = [OperatingPoints.of(ranking.drawn), ranking.hull]
+    if (within_limit := ranking.best(ThresholdRule("fpr", max_fpr))) is not None:
+        parts.append(within_limit)
     if tally.threshold is not None and tally.counts is not None:
         parts.append(OperatingPoints(*np.array([[tally.threshold.value], [tally.counts.tp], [tally.counts.fp]])))
     points = OperatingPoints(*map(np.concatenate, zip(*parts, strict=True)))

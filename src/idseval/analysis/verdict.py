@@ -1,185 +1,215 @@
-"""The verdict: a few plain sentences that say who is better, and how sure that is."""
+"""The verdict: a few plain sentences that say who is better, and how sure that is.
+
+The first answers the user's question whole: on their network if they describe it, and in attacks if those are known.
+"""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from idseval.analysis.compare import is_decisive, same_truth
-from idseval.analysis.measures import as_counts
+from idseval.analysis.basis import COSTS
+from idseval.analysis.compare import is_decisive
+from idseval.analysis.criteria import Criteria
+from idseval.analysis.figures import false_alerts, lost_attacks, value_of
+from idseval.analysis.lone_verdict import lone_verdict
+from idseval.analysis.price_verdict import at_other_prices, at_other_thresholds
 from idseval.errors import plural
-from idseval.metrics.kinds import Metric
-from idseval.metrics.registry import COST, COST_PER_FLOW, METRICS, RECALL, ROC_AUC
+from idseval.metrics.kinds import ClassMetric, CurveMetric, Metric
+from idseval.metrics.registry import (
+    ATTACKS_FOUND,
+    COST,
+    COST_PER_FLOW,
+    FALSE_ALERTS,
+    PROJECTED_COST,
+    PROJECTED_F1,
+    RECALL,
+    metric_called,
+)
 from idseval.result.model import Comparison, Detector
-from idseval.result.phrases import amount, apart, comparable, figure, joined, p_value, percent, percent_range
+from idseval.result.phrases import amount, apart, comparable, figure, joined, p_value, percent
+from idseval.result.values import Measure
 
 Detectors = Mapping[str, Detector]
+_MOST_NAMES = 4
+_CLAIMS = {
+    **dict.fromkeys(COSTS, ("is cheaper", "is cheapest")),
+    ATTACKS_FOUND: ("finds more attacks", "finds the most attacks"),
+    FALSE_ALERTS: ("raises fewer false alerts", "raises the fewest false alerts"),
+}
 
 
-def verdict(detectors: Detectors, comparisons: list[Comparison]) -> list[str]:
+def verdict(detectors: Detectors, comparisons: Sequence[Comparison], criteria: Criteria) -> list[str]:
+    has_base_rate = criteria.network.base_rate is not None
     if len(detectors) == 1:
         [(name, detector)] = detectors.items()
-        return [*_alone(name, detector), *_tuned(detectors), *_projected(detector)]
-    if (basis := _common_basis(detectors, comparisons)) is None:
-        return [next(_alone(name, detector)) for name, detector in detectors.items()]
-    best, second, *_ = names = _best_first(detectors, basis)
-    against = {pair.a if pair.b == best else pair.b: pair for pair in comparisons if best in (pair.a, pair.b)}
-    sentences = [_winner(basis, names, detectors, against), *_break_even(best, second, detectors, against[second])]
-    if unranked := [name for name in detectors if name not in names]:
-        sentences.append(f"{joined(unranked)} cannot be ranked by {basis.noun or basis.name}.")
-    return [*sentences, *_tuned(detectors), *_cheapest_projected(detectors, comparisons)]
+        alone = lone_verdict(name, detector, criteria.asked, has_base_rate=has_base_rate)
+        return [*alone, *at_other_thresholds(detectors, criteria)]
+    if (contest := _Contest.of(detectors, comparisons, criteria)) is None:
+        each = (lone_verdict(name, it, None, has_base_rate=has_base_rate)[0] for name, it in detectors.items())
+        return [*_trade_off(detectors), *each]
+    sentences = [contest.headline(), *contest.main_attack(), *contest.on_these_rows()]
+    # Counts of flows say nothing for or against a verdict on classes or on whole attacks.
+    if not isinstance(contest.basis, ClassMetric) and contest.basis not in (ATTACKS_FOUND, FALSE_ALERTS):
+        sentences += at_other_prices(contest.names[0], detectors, criteria)
+    if unranked := [name for name in detectors if name not in contest.names]:
+        sentences.append(f"{joined(unranked)} cannot be ranked by {_noun(contest.basis)}.")
+    return [*sentences, *at_other_thresholds(detectors, criteria)]
 
 
-def windows_verdict(detectors: Detectors, comparisons: list[Comparison]) -> list[str]:
-    """Against attack windows alone, where whole attacks are counted."""
-    sentences = []
-    for pair in comparisons:
-        what, claim = ("cost", "is cheaper") if pair.basis == COST.name else ("attacks found", "finds more attacks")
-        if pair.better is None:
-            sentences.append(f"{pair.a} and {pair.b} tie in {what}: nobody wins.")
-            continue
-        doubt = "and the gap is decisive" if pair.decisive else "but this data cannot tell them apart"
-        sentences.append(f"{pair.better} {claim} than {pair.b if pair.better == pair.a else pair.a}, {doubt}.")
-    for name, detector in detectors.items():
-        counts, recall = detector.counts, percent_range(detector.metrics[RECALL.name])
-        assert counts is not None
-        sentences.append(
-            f"{name} finds {amount(counts.tp)} of {plural(counts.tp + counts.fn, 'attack')}, {recall}, and alerts on "
-            f"{plural(counts.fp, 'connection')} outside their windows."
+def _noun(metric: Metric) -> str:
+    return metric.noun or metric.name
+
+
+def _trade_off(detectors: Detectors) -> Iterator[str]:
+    if len(logs := {name: detector for name, detector in detectors.items() if detector.alerts}) > 1:
+        said = [
+            f"{name} flags {plural(log.counts.tp, 'attack flow')} with {plural(false_alerts(log) or 0, 'false alert')}"
+            for name, log in logs.items()
+            if log.counts
+        ]
+        yield f"No log is better in every way: {joined(said)}."
+        yield "To decide, name whole attacks with --attack-id or --windows, or give prices with --cost."
+
+
+def _best_first(detectors: Detectors, metrics: Sequence[Metric]) -> list[str]:
+    """The detectors that have the first metric. The others break ties."""
+    able = [name for name, detector in detectors.items() if value_of(detector, metrics[0].name) is not None]
+
+    def faults(name: str) -> list[float]:
+        values = (comparable(value_of(detectors[name], metric.name) or 0) for metric in metrics)
+        return [-value if metric.higher_is_better else value for metric, value in zip(metrics, values, strict=True)]
+
+    return sorted(able, key=faults)
+
+
+@dataclass(frozen=True)
+class _Contest:
+    """The detectors that can be ranked, best first, and the best one's comparison with each of the others.
+
+    Among logs one metric breaks the ties of another, so there each comparison keeps `its_own_basis`.
+    """
+
+    detectors: Detectors
+    names: list[str]
+    against: Mapping[str, Comparison]
+    basis: Metric
+    its_own_basis: bool
+    criteria: Criteria
+
+    @classmethod
+    def of(cls, detectors: Detectors, comparisons: Sequence[Comparison], criteria: Criteria) -> "_Contest | None":
+        if not (uses := Counter(metric_called(pair.basis, Metric) for pair in comparisons if pair.basis)):
+            return None
+        basis = max(uses, key=lambda it: (it in COSTS, len(_best_first(detectors, [it])), uses[it], -(it.decides or 0)))
+        logs = [detector for detector in detectors.values() if detector.alerts]
+        of_logs = bool(logs) and criteria.asked is None and basis in (ATTACKS_FOUND, FALSE_ALERTS, RECALL)
+        if of_logs:
+            basis = ATTACKS_FOUND if logs[0].attacks and logs[0].attacks.total else RECALL
+        best, *others = names = _best_first(detectors, [basis, FALSE_ALERTS] if of_logs else [basis])
+        pairs = {pair.a if pair.b == best else pair.b: pair for pair in comparisons if best in (pair.a, pair.b)}
+        against = {name: pairs[name] for name in others}
+        if of_logs:
+            if not all(pair.basis for pair in against.values()):
+                return None
+            basis = metric_called(str(against[others[0]].basis), Metric)
+        return cls(detectors, names, against, basis, of_logs, criteria)
+
+    @cached_property
+    def _gaps(self) -> dict[str, Measure]:
+        return {
+            name: pair.differences[str(pair.basis) if self.its_own_basis else self.basis.name]
+            for name, pair in self.against.items()
+        }
+
+    @cached_property
+    def _leaders(self) -> list[str]:
+        """The best two in the order in which they were given, so that an old run comes before a new one."""
+        return [name for name in self.detectors if name in self.names[:2]]
+
+    def headline(self) -> str:
+        opening, rate = "", self.criteria.network.base_rate
+        if rate is not None and self.basis in (PROJECTED_COST, PROJECTED_F1):
+            opening = f"At your base rate of {percent(rate)}, "
+        return f"{opening}{'; '.join([self._claim(), *self._attacks(), *([] if opening else self._network())])}."
+
+    def _claim(self) -> str:
+        (best, *others), basis, gaps = self.names, self.basis, self._gaps
+        is_pair, (first, second, unit) = len(others) == 1, self._figures()
+        if tied := [name for name in others if not gaps[name].value]:
+            among = ", ahead of the rest" if len(tied) < len(others) else ""
+            return f"{joined([best, *tied])} tie in {_noun(basis)} ({first}{unit}){among}: nobody wins"
+        of_pair, of_many = _CLAIMS.get(basis, (f"has the better {_noun(basis)}", f"has the best {_noun(basis)}"))
+        if self.its_own_basis and basis is FALSE_ALERTS:
+            of_pair = of_many = f"finds as {'many attacks' if self._has_attacks else 'much'} with fewer false alerts"
+        rival = "" if is_pair else f" for {others[0]}"
+        claim = f"{best} {of_pair if is_pair else of_many} ({first} against {second}{unit}{rival})"
+        if close := [name for name in others if not is_decisive(gaps[name])]:
+            return f"{claim}, but this data cannot tell {'them apart' if is_pair else f'it apart from {joined(close)}'}"
+        return f"{claim}, and the gap is decisive ({p_value(max(gap.p or 0 for gap in gaps.values()))})"
+
+    def _figures(self) -> tuple[str, str, str]:
+        """Of the best two, with their unit. Totals compare only over the same flows."""
+        shown, unit = self.basis.name, " per flow" if self.basis in (COST_PER_FLOW, PROJECTED_COST) else ""
+        if self.basis is COST_PER_FLOW and _same_size([self.detectors[name] for name in self.names]):
+            shown, unit = COST.name, ""
+        elif self.basis is PROJECTED_COST and self.criteria.network.flows_per_day:
+            shown, unit = "cost_per_day", " a day"
+        first, second = apart(*(value_of(self.detectors[name], shown) or 0 for name in self.names[:2]))
+        return first, second, unit
+
+    @property
+    def _has_attacks(self) -> bool:
+        return all((attacks := self.detectors[name].attacks) and attacks.total for name in self._leaders)
+
+    def _attacks(self) -> Iterator[str]:
+        old, new = self._leaders
+        before, after = self.detectors[old], self.detectors[new]
+        if not (self._has_attacks and before.attacks and after.attacks):
+            return
+        changes = {"gains": lost_attacks(after, before), "loses": lost_attacks(before, after)}
+        changed = "".join(f", {verb} {joined(names, _MOST_NAMES)}" for verb, names in changes.items() if names)
+        yield (
+            f"{new} finds {after.attacks.found:,} of {plural(after.attacks.total, 'attack')} to {old}'s "
+            f"{before.attacks.found:,}{changed}, and raises {plural(false_alerts(after) or 0, 'false alert')} to its "
+            f"{amount(false_alerts(before) or 0)}"
         )
-    return sentences
 
+    def _network(self) -> Iterator[str]:
+        """Where the deciding figure is not one of the user's network."""
+        if (rate := self.criteria.network.base_rate) is None:
+            return
+        shares = {name: value_of(self.detectors[name], "projected_precision") for name in self.names[:2]}
+        if said := [f"{percent(share)} of {name}'s" for name, share in shares.items() if share is not None]:
+            yield f"at your base rate of {percent(rate)}, {joined(said)} alerts are real"
+        elif isinstance(self.basis, CurveMetric):
+            yield f"for alerts at your base rate of {percent(rate)}, give a --threshold"
 
-def _value(detector: Detector, metric: Metric) -> float | None:
-    measured = detector.all_metrics.get(metric.name)
-    return measured.value if measured else None
+    def main_attack(self) -> Iterator[str]:
+        pair = self.against[self.names[1]]
+        if pair.main_attack is not None and pair.attacks is not None and self.criteria.has_negatives:
+            lead = pair.attacks.only_a - pair.attacks.only_b
+            yield (
+                f"{pair.a if lead > 0 else pair.b} flags {plural(abs(lead), 'more attack flow')}, but one attack, "
+                f"{pair.main_attack}, supplies most of that gap."
+            )
 
-
-def _best_first(detectors: Detectors, metric: Metric) -> list[str]:
-    """The detectors that have this metric."""
-    values = {
-        name: comparable(value)
-        for name, detector in detectors.items()
-        if (value := _value(detector, metric)) is not None
-    }
-    return sorted(values, key=values.__getitem__, reverse=metric.higher_is_better)
-
-
-def _common_basis(detectors: Detectors, comparisons: list[Comparison]) -> Metric | None:
-    """Cost if it is known, else the metric that most detectors have."""
-    uses = Counter(METRICS[pair.basis] for pair in comparisons if pair.basis)
-    return max(
-        uses, key=lambda basis: (basis is COST_PER_FLOW, len(_best_first(detectors, basis)), uses[basis]), default=None
-    )
-
-
-def _winner(basis: Metric, names: list[str], detectors: Detectors, against: Mapping[str, Comparison]) -> str:
-    best, *others = names
-    gaps, noun, is_pair = (
-        {name: against[name].differences[basis.name] for name in others},
-        basis.noun or basis.name,
-        len(others) == 1,
-    )
-    # Totals compare only over the same flows.
-    shown = COST if basis is COST_PER_FLOW and _same_size([detectors[name] for name in names]) else basis
-    first, second = apart(*(_value(detectors[name], shown) or 0 for name in names[:2]))
-    unit = " per flow" if shown is COST_PER_FLOW else ""
-    if tied := [name for name in others if not gaps[name].value]:
-        among = ", ahead of the rest" if len(tied) < len(others) else ""
-        return f"{joined([best, *tied])} tie in {noun} ({first}{unit}){among}: nobody wins."
-    figures = f"({first} against {second}{unit}{'' if is_pair else f' for {others[0]}'})"
-    if basis is COST_PER_FLOW:
-        claim = f"{best} is {'cheaper' if is_pair else 'cheapest'} {figures}"
-    else:
-        claim = f"{best} has the {'better' if is_pair else 'best'} {noun} {figures}"
-    if close := [name for name in others if not is_decisive(gaps[name])]:
-        return f"{claim}, but this data cannot tell {'them apart' if is_pair else f'it apart from {joined(close)}'}."
-    return f"{claim}, and the gap is decisive ({p_value(max(gap.p or 0 for gap in gaps.values()))})."
+    def on_these_rows(self) -> Iterator[str]:
+        """Where the rows' own share of attacks would give another winner than the user's network."""
+        if self.basis is PROJECTED_COST:
+            best = _best_first(self.detectors, [COST_PER_FLOW])[0]
+            theirs, ours = (value_of(self.detectors[name], COST_PER_FLOW.name) or 0 for name in (best, self.names[0]))
+            if comparable(theirs) < comparable(ours):
+                yield (
+                    f"With the share of attacks in the evaluated rows, {best} would cost less "
+                    f"({figure(theirs)} against {figure(ours)} per flow)."
+                )
 
 
 def _same_size(detectors: list[Detector]) -> bool:
     sizes = [
-        (_value(detector, COST) or 0) / rate for detector in detectors if (rate := _value(detector, COST_PER_FLOW))
+        (value_of(detector, COST.name) or 0) / rate
+        for detector in detectors
+        if (rate := value_of(detector, COST_PER_FLOW.name))
     ]
     return max(sizes, default=0) <= min(sizes, default=0) * (1 + 1e-9)
-
-
-def _break_even(best: str, rival: str, detectors: Detectors, comparison: Comparison) -> Iterator[str]:
-    ours, theirs, classes = detectors[best].counts, detectors[rival].counts, detectors[best].classes
-    if ours is None or theirs is None or (classes and COST.name in classes.metrics):
-        return
-    if (ratio := comparison.break_even_ratio) is not None:
-        misses = f"{ratio:,.0f}" if ratio >= 99.5 else figure(ratio, 2)
-        side = "less" if theirs.fp > ours.fp else "more"
-        yield f"{rival} wins when a false alarm costs {side} than {misses} {'miss' if misses == '1' else 'misses'}."
-    elif (ours.fp, ours.fn) != (theirs.fp, theirs.fn) and same_truth([as_counts(ours), as_counts(theirs)]):
-        winner, loser = (best, rival) if ours.fp + ours.fn < theirs.fp + theirs.fn else (rival, best)
-        yield f"{winner} has no more misses and no more false alarms than {loser}, so no price ratio changes that."
-
-
-def _alone(name: str, detector: Detector) -> Iterator[str]:
-    metrics = {key: measured for key, measured in detector.metrics.items() if measured.value is not None}
-    if detector.counts is not None:
-        rates = (("recall", "finds", "attack"), ("fpr", "flags", "benign"))
-        said = [f"{verb} {percent_range(metrics[key])} of {kind} flows" for key, verb, kind in rates if key in metrics]
-        yield f"{name} {' and '.join(said)}."
-    if (classes := detector.classes) is not None:
-        yield (
-            f"{'It' if detector.counts else name} names the right class for "
-            f"{percent_range(classes.metrics['accuracy'])} of flows, "
-            f"with a macro F1 of {figure(classes.metrics['macro_f1'].value or 0)}."
-        )
-    if detector.counts is None and (auc := detector.metrics.get(ROC_AUC.name)) is not None:
-        if auc.value is None:
-            yield f"{name} has no AUC: {auc.undefined}."
-        else:
-            yield f"{name} ranks an attack above a benign flow {percent_range(auc)} of the time (ROC AUC)."
-    if cost := metrics.get(COST.name):
-        value, low, high = (amount(part or 0) for part in (cost.value, cost.low, cost.high))
-        yield f"Its errors cost {value} ({low} to {high}), or {figure(_value(detector, COST_PER_FLOW) or 0)} per flow."
-
-
-def _tuned(detectors: Detectors) -> Iterator[str]:
-    """The cheapest that any threshold could do, where that beats every detector as it stands."""
-    if not (
-        points := {name: detector.best_threshold for name, detector in detectors.items() if detector.best_threshold}
-    ):
-        return
-    name = min(points, key=lambda name: comparable(points[name].cost or 0))
-    threshold, cost = points[name].threshold, points[name].cost or 0
-    standing = (_value(detector, COST) for detector in detectors.values())
-    if any(comparable(value) <= comparable(cost) for value in standing if value is not None):
-        return
-    if threshold is None:
-        yield f"At these prices, no threshold beats flagging nothing, which costs {amount(cost)}."
-    else:
-        yield f"At its best threshold, {name} would cost {amount(cost)}; chosen on these rows, that is optimistic."
-
-
-def _projected(detector: Detector) -> Iterator[str]:
-    projection = detector.projection
-    if projection is None or (precision := projection.precision) is None or precision.value is None:
-        return
-    opening, real = f"At a base rate of {percent(projection.base_rate)}", percent_range(precision)
-    if (alerts := projection.alerts_per_day) and alerts.value is not None:
-        yield f"{opening}, it raises {amount(alerts.value)} alerts a day, and {real} of them are real."
-    else:
-        yield f"{opening}, {real} of its alerts are real."
-
-
-def _cheapest_projected(detectors: Detectors, comparisons: list[Comparison]) -> Iterator[str]:
-    gaps = [(pair, gap) for pair in comparisons if (gap := pair.differences.get("projected_cost_per_flow"))]
-    projections = {name: detector.projection for name, detector in detectors.items() if detector.projection}
-    costs = {
-        name: comparable(cost.value)
-        for name, projection in projections.items()
-        if (cost := projection.cost_per_flow) and cost.value is not None
-    }
-    if not (gaps and costs):
-        return
-    best, *tied = [name for name, cost in costs.items() if cost == min(costs.values())]
-    opening = f"At your base rate of {percent(projections[best].base_rate)}"
-    if tied:
-        yield f"{opening}, {joined([best, *tied])} tie in cost."
-    elif all(is_decisive(gap) for pair, gap in gaps if best in (pair.a, pair.b)):
-        yield f"{opening}, {best} is cheapest, and that gap is decisive."
-    else:
-        yield f"{opening}, {best} is cheapest, but that gap is not decisive."

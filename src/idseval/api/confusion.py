@@ -22,7 +22,7 @@ from idseval.options.pricing import parse_cost
 from idseval.protocols import Column, DataFrame
 from idseval.read.arrays import as_labels, as_weights, check_aligned, is_pandas
 from idseval.read.codes import Coded
-from idseval.statistics.classes import present_classes, resample_classes
+from idseval.statistics.classes import class_intervals, present_classes, resample_classes
 from idseval.statistics.counts import WILSON, CountIntervals
 from idseval.statistics.intervals import LEVEL, Interval
 from idseval.statistics.sampler import RESAMPLES, Sampler
@@ -182,12 +182,11 @@ class Confusion(ClassMatrix, _Figures):
             raise InputError(f"method {quote(method)} does not fit {metric}. Use 'bootstrap'.")
         sampler = Sampler(checked_option("resamples", resamples), checked_option("seed", seed))
 
-        def resample() -> Counts:
-            if isinstance(chosen, ClassMetric):
-                return resample_classes(present_classes(Cells.of(self.matrix))[1], None, sampler).counts
-            return sampler.binary(Cells.of(self.binary.matrix))
-
-        intervals = CountIntervals(self._counts_for(chosen), sampler, resample)
+        if isinstance(chosen, ClassMetric):
+            _, cells = present_classes(Cells.of(self.matrix))
+            intervals = class_intervals(cells, resample_classes(cells, None, sampler), sampler)
+        else:
+            intervals = CountIntervals.of_binary(Cells.of(self.binary.matrix), sampler)
         return intervals.resampled(chosen, level) if method == "bootstrap" else intervals.of(chosen, level)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -145,8 +146,16 @@ class Curve:
         return self._choose(ThresholdRule("cost").under(Prices.checked(fp=fp, fn=fn), network))
 
     def threshold_for(self, rule: str) -> Choice:
-        """The best threshold under a `rule`: "f1", "fpr<=0.01", "recall>=0.9" or "alerts<=100"."""
-        return self._choose(ThresholdRule.parse(rule).under(None, Network()))
+        """The best threshold under a `rule`: "f1", "fpr<=0.01", "fpr.high<=0.01", "recall>=0.9" or "alerts<=100".
+        Without attacks, and for "fpr.high", it is the lowest that keeps the limit.
+        """
+        parsed = ThresholdRule.parse(rule).under(None, Network())
+        parsed.refuse_too_few(self._totals.benign, "the curve")
+        if parsed.limits_false_alarms and (parsed.lowest or not self._totals.attacks):
+            lowest = replace(parsed, lowest=True)
+            if (point := self._summary(Detail(0, (lowest,))).best(lowest)) is not None:
+                return Choice(point.thresholds.item(), _confusion(point.counts(self._totals)), math.nan)
+        return self._choose(parsed)
 
     def _choose(self, rule: ThresholdRule) -> Choice:
         if (at := rule.choose(self._corners, self._totals)) is None or (rule.network and math.isnan(self.roc_auc)):

@@ -117,7 +117,18 @@ def tally_flows(
         {pair: counted.pair(*pair) for pair in pairs},
         cluster_sizes,
         dict(sorted(flows.account.left_out.items())),
+        flows.units or "Taken as independent: each flow.",
     )
+
+
+def known_cuts(flows: Flows, thresholds: Mapping[str, Threshold | ThresholdRule]) -> dict[Role, float]:
+    """The thresholds that need no ranking, by the role of their scores."""
+    cuts = {}
+    for role, (low, high) in flows.account.score_ranges.items():
+        default = _DEFAULT_THRESHOLD if low >= 0 and high <= 1 else None
+        if role.kind == RoleKind.SCORE and isinstance(threshold := thresholds.get(role.name, default), Threshold):
+            cuts[role] = threshold.value
+    return cuts
 
 
 def label_notes(flows: Flows) -> Iterator[Finding]:
@@ -153,7 +164,7 @@ def _cluster_sizes(flows: Flows, engine: Engine) -> Array | None:
     np.add.at(sizes, (side if has_attacks else np.ones_like(side), cluster), cells.amount)
     if np.count_nonzero(sizes[:, :-1].sum(axis=0)) + sizes[:, -1].sum() < 2:
         raise InputError("--cluster finds only one cluster, which says nothing of uncertainty. Choose a finer column.")
-    return sizes if len(flows.groups[CLUSTER].names) else None
+    return sizes if flows.groups[CLUSTER].size > 1 else None
 
 
 def _settled_thresholds(

@@ -13,6 +13,7 @@ from idseval.align.plan import Plan, Source
 from idseval.collect.flows import tally_flows
 from idseval.collect.tables import row_policy
 from idseval.collect.tallies import FlowTally, SubsetTally
+from idseval.collect.units import with_units
 from idseval.engine.base import Engine
 from idseval.errors import InputError, listing
 from idseval.labels.scheme import Scheme
@@ -89,7 +90,7 @@ class HeldOutRows:
             return None
 
     def _flows(self, rows: Array, engine: Engine, *, in_full: bool) -> Flows:
-        """Unless `in_full`, without scores, slices and whole attacks."""
+        """Unless `in_full`, without scores and slices."""
         scheme, batch = self._scheme, Batch({TRUTH: self._truth[rows]})
         for name, output in self.outputs.items():
             codes = output.codes[rows]
@@ -99,9 +100,7 @@ class HeldOutRows:
                 batch[scores_of(name)] = output.scores[rows].astype(np.float64)
         fields = self.plan.sources[0].fields
         if not in_full:
-            fields = {
-                role: field for role, field in fields.items() if role.kind not in (RoleKind.SLICE, RoleKind.ATTACK_ID)
-            }
+            fields = {role: field for role, field in fields.items() if role.kind != RoleKind.SLICE}
         beside = None
         if fields:
             formats = {
@@ -110,8 +109,12 @@ class HeldOutRows:
                 if field.bucket
             }
             reader = self.data.raw_reader(_NAME, np.flatnonzero(self.data.in_test)[rows])
-            beside = Source(Table([reader], decided_formats=formats), fields)
-        return align_arrays(_NAME, batch, scheme, engine, policy=row_policy(self.tables.options, {}), beside=beside)
+            beside = Source(
+                Table([reader], stated_format=self.tables.options.stated_format, decided_formats=formats), fields
+            )
+        options = self.tables.options
+        flows = align_arrays(_NAME, batch, scheme, engine, policy=row_policy(options, {}), beside=beside)
+        return with_units(flows, {}, options, engine)
 
     def predictions(self) -> pl.DataFrame:
         """A table that `evaluate` reads. A lone model's columns also go under the names that need no option."""

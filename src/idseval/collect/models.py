@@ -13,6 +13,7 @@ from idseval.collect.flows import WEIGHTS_NOTE
 from idseval.collect.held_out import HeldOutRows, check_column_names
 from idseval.collect.tables import preset_notes
 from idseval.collect.tallies import ModelFit, Origin, Tallies, TrainingTally, row_account
+from idseval.collect.units import plan_units
 from idseval.engine.choose import open_engine
 from idseval.engine.progress import announce
 from idseval.errors import InputError
@@ -48,7 +49,8 @@ class ModelTraining:
         specs, tables = choose(options.training.model), LabelledTables.open(data, options)
         split, planner = chosen_split(tables), Planner(tables.first)
         attack_id = "attack_id" if all(table.get("attack_id") for table, _ in tables.tables) else None
-        planner.add_groups(options.uncertainty.cluster, attack_id, options.deciding.by)
+        plan_units(planner, [table for table, _ in tables.tables], options, attack_id)
+        planner.add_groups(attack_id=attack_id, slicings=options.deciding.by)
         planner.add_amounts(options.uncertainty.weight, options.cost.columns)
         plan = planner.plan()
         check_column_names(specs, plan)

@@ -6,15 +6,19 @@ from functools import partial
 
 import numpy as np
 
-from idseval.align.batch import CLUSTER, Role, scores_of
+from idseval.align.batch import CLUSTER, IS_ATTACK, Role, flags_of, scores_of
 from idseval.align.flows import Flows
 from idseval.collect.tallies import LossTally, ScoreTally
 from idseval.engine.base import Engine
 from idseval.errors import InputError, quote
+from idseval.metrics.cost import Prices
+from idseval.metrics.counts import Counts
 from idseval.metrics.kinds import LossMetric
 from idseval.metrics.points import ThresholdRule
 from idseval.metrics.ranks import Detail, RankSummary, examine
 from idseval.metrics.registry import of_kind
+from idseval.statistics.sampler import design_effects
+from idseval.tally.counting import Crosstab, Cut, count
 from idseval.tally.losses import sum_losses
 from idseval.tally.ranking import Ranking, RankTarget, rank, sum_influences
 from idseval.tally.runs import threshold_as_stored
@@ -63,13 +67,34 @@ class Ranker:
     ) -> float:
         """The threshold that meets a rule on these rows. A `ranking` must have been made for that rule."""
         priced = rule.kind == "cost" and by_row_prices
+        if rule.kind == "fpr.high" and CLUSTER in self.flows.groups:
+            rule, ranking = replace(rule, design_effect=self._false_alarm_effect(name, rule.limit)), None
+        if ranking is not None and rule.kind == "fpr" and not ranking.totals.attacks:
+            rule, ranking = replace(rule, lowest=True), None
+        if priced and rule.network:
+            rule = replace(rule, prices=Prices(*map(float, rule.network.scales(self.class_sizes()))), network=None)
         if ranking is None or priced:
             detail = Detail(0, () if rule.on_hull else (rule,))
             [ranking], _ = self._rank(RankTarget(scores_of(name), priced=priced), detail)
-        cannot_project = rule.network and rule.kind == "cost" and not (ranking.totals.attacks and ranking.totals.benign)
-        if cannot_project or (point := ranking.best(replace(rule, network=None) if priced else rule)) is None:
+        totals = ranking.totals
+        rule.refuse_too_few(totals.benign, quote(name))
+        cannot_project = rule.network and rule.kind == "cost" and not (totals.attacks and totals.benign)
+        if cannot_project or (point := ranking.best(rule)) is None:
             raise InputError(f"no threshold of {quote(name)} meets {rule}: too few flows of one class have a score.")
         return float(point.thresholds[0])
+
+    def class_sizes(self) -> Counts:
+        """The counts of flagging nothing."""
+        [cells] = count(self.flows, [Crosstab((IS_ATTACK,))], {}, self.engine).values()
+        benign, attacks = cells.dense().tolist()
+        return Counts(benign, 0, attacks, 0)
+
+    def _false_alarm_effect(self, name: str, limit: float) -> float:
+        """How much clustering inflates the variance of the false alarm rate near this limit."""
+        threshold = self.choose(name, ThresholdRule("fpr", limit, lowest=True), by_row_prices=False)
+        cuts = {flags_of(name): Cut(scores_of(name), threshold)}
+        [cells] = count(self.flows, [Crosstab((IS_ATTACK, flags_of(name)))], cuts, self.engine).values()
+        return float(design_effects(cells, with_prior=False)[0])
 
     def is_probability(self, name: str) -> bool:
         low, high = self._range(name)

@@ -10,18 +10,19 @@ from idseval.alerts import diagnose, in_windows
 from idseval.alerts.checks import Truth, check_logs
 from idseval.alerts.flows import FlowColumns
 from idseval.alerts.match import AlertMatcher
-from idseval.alerts.sources import LogSources, severity_threshold
-from idseval.alerts.tally import AlertTally, alerted_flows, tally_alerts
+from idseval.alerts.sources import LogSources
 from idseval.alerts.windows import FLOW_HEADINGS, holds_windows, read_windows
 from idseval.align.account import RowPolicy
-from idseval.align.batch import ATTACK_ID, RoleKind
+from idseval.align.batch import RoleKind
 from idseval.align.flows import Flows, align_tables
 from idseval.align.plan import Plan, Planner
 from idseval.align.sources import expected_columns
-from idseval.collect.flows import WEIGHTS_NOTE, label_notes, tally_flows
-from idseval.collect.scores import Ranker
-from idseval.collect.tallies import FlowTally, Input, Origin, Tallies, Threshold, row_account
+from idseval.collect.flows import WEIGHTS_NOTE, known_cuts, label_notes, tally_flows
+from idseval.collect.logs import tally_with_logs
+from idseval.collect.tallies import Input, Origin, Tallies, row_account
 from idseval.collect.thresholds import as_thresholds, asked_thresholds
+from idseval.collect.tuning import Tuning
+from idseval.collect.units import plan_units, with_units
 from idseval.collect.windows import WindowsAlone
 from idseval.engine.base import Engine
 from idseval.engine.choose import open_engine
@@ -54,11 +55,12 @@ def open_evaluation(data: Any, options: Options, name: str = "the frame") -> Inp
         table = _labelled_by(opened(options.logs.windows), table, options)
     elif logs.files and columns.truth is None and holds_windows(table):
         return WindowsAlone.checked(table, logs, options, scheduler)
-    plan = _plan(table, options, list(logs.files), with_groups=True)
+    plan = _plan(table, options, list(logs.files))
     if options.deciding.tune_on and (logs.files or has_windows):
         raise InputError("--tune-on does not work with --alerts or --windows. Give --threshold NAME=T instead.")
-    tuning = next((_plan(opened(rows), options, [], with_groups=False) for rows in options.deciding.tune_on), None)
-    return FlowTables(plan, tuning, logs, options, scheduler)
+    asked = asked_thresholds(options, plan.to_cut, list(logs.files))
+    tuning = next((Tuning.checked(opened(rows), plan, asked, options) for rows in options.deciding.tune_on), None)
+    return FlowTables(plan, asked, tuning, logs, options, scheduler)
 
 
 def row_policy(options: Options, class_scores: Mapping[str, list[str]]) -> RowPolicy:
@@ -76,7 +78,7 @@ def _labelled_by(windows: Table, flows: Table, options: Options) -> Table:
     return replace(flows, paths=[*flows.paths, *windows.paths], derived=labels)
 
 
-def _plan(table: Table, options: Options, logs: list[str], *, with_groups: bool) -> Plan:
+def _plan(table: Table, options: Options, logs: list[str]) -> Plan:
     columns, planner = options.columns, Planner(table, options.columns.id)
     truth, attack_id = (
         table.derived.names if table.derived else (columns.truth, columns.attack_id or table.get("attack_id"))
@@ -85,24 +87,24 @@ def _plan(table: Table, options: Options, logs: list[str], *, with_groups: bool)
     planner.add_logs(logs)
     planner.add_detectors(columns.pred, columns.score, columns.class_scores)
     planner.add_amounts(options.uncertainty.weight, options.cost.columns)
-    if with_groups:
-        planner.add_groups(options.uncertainty.cluster, attack_id, options.deciding.by)
+    plan_units(planner, [table], options, attack_id, has_logs=bool(logs))
+    planner.add_groups(attack_id=attack_id, slicings=options.deciding.by)
     return planner.plan()
 
 
 @dataclass(frozen=True)
 class FlowTables:
-    """`tuning` is the plan for the rows that thresholds are chosen on."""
-
     plan: Plan
-    tuning: Plan | None
+    asked: Mapping[str, float | ThresholdRule]
+    """Of `--threshold`, by detector."""
+    tuning: Tuning | None
     logs: LogSources
     options: Options
     scheduler: Any
 
     @property
     def paths(self) -> list[Path]:
-        return [*self.plan.paths, *self.logs.paths, *(self.tuning.paths if self.tuning else ())]
+        return [*self.plan.paths, *self.logs.paths, *(self.tuning.plan.paths if self.tuning else ())]
 
     @property
     def _table(self) -> Table:
@@ -110,59 +112,36 @@ class FlowTables:
 
     def tally(self) -> Tallies:
         plan, options = self.plan, self.options
-        scored = plan.having(RoleKind.SCORE)
-        to_cut = [name for name in scored if name not in plan.having(RoleKind.PREDICTION)]
-        asked = asked_thresholds(options, to_cut, list(self.logs.files))
-        is_read_once = not (scored or self.logs.files or plan.class_scores or options.columns.id)
-        with open_engine(
-            options.scale.memory, self.scheduler, most_held=_HELD_FOR_COUNTS if is_read_once else None
-        ) as engine:
-            thresholds = as_thresholds(asked) | (self._tuned(self.tuning, to_cut, asked, engine) if self.tuning else {})
+        is_read_once = not (plan.having(RoleKind.SCORE) or self.logs.files or plan.class_scores or options.columns.id)
+        most_held = _HELD_FOR_COUNTS if is_read_once else None
+        with open_engine(options.scale.memory, self.scheduler, most_held=most_held) as engine:
+            thresholds = as_thresholds(self.asked)
+            if self.tuning:
+                thresholds |= self.tuning.thresholds(engine)
             matcher = self._matcher(engine) if self.logs.files else None
             flows = align_tables(plan, options.meaning, row_policy(options, plan.class_scores), engine, matcher)
-            notes, taken = list(self._notes(flows)), dict(plan.taken)
+            notes, taken = [*self._notes(flows), *(self.tuning.notes if self.tuning else ())], dict(plan.taken)
+            cuts = {role: cut for role, cut in known_cuts(flows, thresholds).items() if role.name in plan.to_cut}
+            flows = with_units(flows, cuts, options, engine)
             if matcher:
                 notes += self._check(matcher, engine)
-                thresholds |= _severities(matcher, asked)
                 taken["flows"] = ", ".join(matcher.search.flows.columns.values())
-            tallied = tally_flows(flows, plan.detectors, options, engine, thresholds)
-            alerts = _tally_logs(matcher, flows, tallied, engine) if matcher else {}
+                tallied, alerts, over_budget = tally_with_logs(
+                    matcher, flows, plan.detectors, thresholds, options, engine
+                )
+                notes += over_budget
+            else:
+                tallied, alerts = tally_flows(flows, plan.detectors, options, engine, thresholds), {}
         rows = row_account(flows.account.evaluated, flows.account.left_out)
         return Tallies(tallied, rows, Origin.of([self._table], taken | self.logs.taken), notes, alerts)
 
-    def _tuned(
-        self, tuning: Plan, to_cut: list[str], asked: Mapping[str, float | ThresholdRule], engine: Engine
-    ) -> dict[str, Threshold | ThresholdRule]:
-        options = self.options
-        default = ThresholdRule("cost" if options.cost.pricing().prices else "f1")
-        rules = {name: rule for name in to_cut if isinstance(rule := asked.get(name, default), ThresholdRule)}
-        if not rules:
-            raise InputError("--tune-on chooses thresholds for scores by a rule, and here there is none to choose.")
-        if len(tuning.sources) > 1:
-            raise InputError(
-                "--tune-on needs the scores as columns of its own file, under the same names as in the data."
-            )
-        if shared := {path.resolve() for path in tuning.paths} & {path.resolve() for path in self.plan.paths}:
-            raise InputError(f"--tune-on reads {shared.pop().name}, which is also evaluated. Tune on other rows.")
-        flows = align_tables(tuning, options.meaning, row_policy(options, tuning.class_scores), engine)
-        flows.scheme.attack_mask("a score")
-        pricing, ranker = options.cost.pricing(flows.scheme.benign), Ranker(flows, engine)
-        rules = {name: rule.under(pricing.prices, options.network) for name, rule in rules.items()}
-        return {
-            name: Threshold(ranker.choose(name, rule, by_row_prices=pricing.per_row), rule)
-            for name, rule in rules.items()
-        }
-
     def _matcher(self, engine: Engine) -> AlertMatcher:
         columns = _flow_columns(self._table, self.options)  # first, so that a table without addresses fails at once
-        attack_id = self.plan.sources[0].fields.get(ATTACK_ID)
-        return AlertMatcher(
-            self.logs.read(engine), columns, self.options.logs.tolerance, attack_id.column if attack_id else None
-        )
+        return AlertMatcher(self.logs.read(engine), columns, self.options.logs.tolerance)
 
     def _check(self, matcher: AlertMatcher, engine: Engine) -> Iterator[Finding]:
         pairs = partial(diagnose.pair_with_flows, table=self._table, flows=matcher.search.flows, engine=engine)
-        return check_logs(matcher.logs, Truth(matcher.span or (0, 0), pairs), self.options.logs)
+        return check_logs(matcher.logs, Truth(matcher.activity.span, pairs), self.options.logs)
 
     def _notes(self, flows: Flows) -> Iterator[Finding]:
         yield from preset_notes(self._table)
@@ -180,17 +159,3 @@ class FlowTables:
 
 def preset_notes(table: Table) -> list[Finding]:
     return [Code.PRESET.finding(table.preset.note)] if table.preset and table.preset.note else []
-
-
-def _severities(matcher: AlertMatcher, asked: Mapping[str, float | ThresholdRule]) -> dict[str, Threshold]:
-    return {
-        name: Threshold(severity_threshold(name, log, severity))
-        for name, log in matcher.logs.items()
-        if not isinstance(severity := asked.get(name), ThresholdRule)
-    }
-
-
-def _tally_logs(matcher: AlertMatcher, flows: Flows, tallied: FlowTally, engine: Engine) -> dict[str, AlertTally]:
-    units, (first, last) = alerted_flows(flows, engine), matcher.span or (0, 0)
-    thresholds = {name: detector.threshold.value for name, detector in tallied.detectors.items() if detector.threshold}
-    return {name: tally_alerts(log, units, thresholds[name], last - first) for name, log in matcher.logs.items()}

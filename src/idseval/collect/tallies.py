@@ -77,6 +77,11 @@ class AttackTally(NamedTuple):
     cells: Cells
     """By whole attack, attack and flag. The flows of none come last."""
 
+    @property
+    def flows(self) -> Array:
+        """For each whole attack, its missed and its flagged flows."""
+        return self.cells.dense()[: len(self.names), 1]
+
 
 @dataclass(frozen=True)
 class DetectorTally:
@@ -135,6 +140,8 @@ class FlowTally:
     cluster_sizes: Array | None = None
     """The benign and the attack weight of each cluster, and last that of the rows in none."""
     left_out: Mapping[str, int] = field(default_factory=dict)
+    units: str | None = None
+    """A sentence on what counts as independent, if that could be chosen."""
 
 
 class ModelFit(NamedTuple):

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from idseval.alerts.activity import Activity
 from idseval.alerts.checks import Truth, check_logs
 from idseval.alerts.in_windows import pair_with_windows, place_in_windows
 from idseval.alerts.log import Log
@@ -36,12 +37,13 @@ from idseval.metrics.points import ThresholdRule
 from idseval.options.declaration import flag_of
 from idseval.options.parsed import Options
 from idseval.read.codes import Coded, encode_objects
+from idseval.read.durations import DAY
 from idseval.read.table import Table
 from idseval.result.phrases import joined
 
 _IS_OUTSIDE = (pl.col("status") == UNMATCHED) & pl.col("src").is_not_null()
 _NEED_FLOWS = (
-    *("pred", "score", "class_scores", "by", "cluster", "weight", "tune_on", "base_rate", "flows_per_day"),
+    *("pred", "score", "class_scores", "by", "weight", "tune_on", "base_rate", "flows_per_day"),
     *("classes", "benign", "positive"),
 )
 
@@ -58,6 +60,8 @@ class WindowsAlone:
     def checked(cls, table: Table, logs: LogSources, options: Options, scheduler: Any) -> "WindowsAlone":
         """Refuse what windows alone cannot serve."""
         refused, cost = [flag_of(name) for name in _NEED_FLOWS if name in options.given], options.cost
+        if options.uncertainty.cluster not in (None, "attack_id") and not options.uncertainty.has_no_clusters:
+            refused.append("--cluster")
         if cost.columns or cost.matrix or cost.outcomes.get("tn"):
             refused.append("this --cost")
         if refused:
@@ -89,9 +93,15 @@ class WindowsAlone:
             thresholds = {name: severity_threshold(name, log, self.severities.get(name)) for name, log in logs.items()}
             flows = _flows(self.table.name, labels, rows, logs, thresholds, engine)
             tallied = tally_flows(flows, list(logs), options, engine)
-        times = np.concatenate([span, *(log.alerts["at"].drop_nulls().to_numpy() for log in logs.values())])
+        times = np.concatenate(
+            [
+                *((window.start, window.end) for window in windows),
+                *(log.alerts["at"].drop_nulls().to_numpy() for log in logs.values()),
+            ]
+        )
         units = _units(windows, rows)
-        alerts = {name: tally_alerts(log, units, thresholds[name], int(np.ptp(times))) for name, log in logs.items()}
+        observed = Activity.of(times, int(times.max())).observed(DAY)  # a log may well be quiet for hours
+        alerts = {name: tally_alerts(log, units, thresholds[name], observed) for name, log in logs.items()}
         origin = Origin.of([self.table], self.logs.taken)
         return Tallies(tallied, row_account(len(windows)), origin, notes, alerts, has_negatives=False)
 
@@ -128,7 +138,8 @@ def _flows(
     predicted = dict.fromkeys(logs, label_column("alerts", [0, 1], [1, 1]))
     scheme = resolve(label_column(name, truth.values, truth.sizes()), predicted, Meaning())
     profile = Profile(rows, groups={ATTACK_ID: dict.fromkeys(attack_ids.values)})
-    return align_arrays(name, batch, scheme, engine, profile=profile)
+    flows = align_arrays(name, batch, scheme, engine, profile=profile)
+    return replace(flows, units="Taken as independent: each attack, and each connection outside the windows.")
 
 
 def _units(windows: Sequence[Window], rows: int) -> Units:
@@ -137,5 +148,12 @@ def _units(windows: Sequence[Window], rows: int) -> Units:
     began = starts.select("start", attack_id=pl.int_range(pl.len(), dtype=pl.Int32))
     row = pl.int_range(rows)
     attack_id = pl.when(row < len(starts)).then(row).cast(pl.Int32)
-    judged = pl.select(unit=row + 1, attack=row < len(starts), attack_id=attack_id, weight=1.0, price=1.0)
+    judged = pl.select(
+        unit=row + 1,
+        attack=row < len(starts),
+        attack_id=attack_id,
+        weight=1.0,
+        price=1.0,
+        cluster=pl.lit(None, pl.Int64),
+    )
     return Units(judged, began, starts["name"].to_list())

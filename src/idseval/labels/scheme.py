@@ -167,8 +167,11 @@ def _check_declared(meaning: Meaning, truth: Vocabulary, predicted: Mapping[str,
     option, labels = ("--benign", meaning.benign) if meaning.positive is None else ("--positive", (meaning.positive,))
     for label in labels:
         [key] = meaning.declared([label])
-        is_usual = (is_benign_word(key) or key == 0) if meaning.positive is None else is_any_attack(key)
-        if key not in present and not is_usual:
+        if meaning.positive is None:
+            may_be_absent = is_benign_word(key) or key == 0
+        else:
+            may_be_absent = is_any_attack(key) or (meaning.may_lack_attacks and len(truth.spelling) == 1)
+        if key not in present and not may_be_absent:
             raise InputError(f"{option} {quote(label)} is not a label here. There are {listing(in_order(present))}.")
 
 

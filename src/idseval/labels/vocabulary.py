@@ -48,6 +48,8 @@ class Meaning:
     from_preset: bool = False
     flags: Mapping[Label, bool] = field(default_factory=dict)
     """Where a second column names the attacks, whether each label of the first is benign."""
+    may_lack_attacks: bool = False
+    """Whether `positive` need not occur, as among the rows that a threshold is tuned on."""
 
     @classmethod
     def of(cls, benign: object = None, positive: object = None) -> "Meaning":

@@ -92,6 +92,11 @@ class Pricing:
     def fixed(self) -> Prices | None:
         return None if self.per_row else self.prices
 
+    @property
+    def has_ratio(self) -> bool:
+        """Whether the ratio of two prices is all that there is to choose."""
+        return not (self.per_row or self.matrix or (self.prices and (self.prices.tp or self.prices.tn)))
+
     def by_class(self, labels: Sequence[object]) -> Array | None:
         return None if self.matrix is None else self.matrix.over(labels)
 
@@ -132,13 +137,28 @@ class Network(NamedTuple):
     def is_given(self) -> bool:
         return self != Network()
 
-    def project(self, counts: Counts) -> Counts:
-        """The counts that the same recall and false alarm rate would give in one day of this traffic."""
+    def scales(self, counts: Counts) -> tuple[Any, Any]:
+        """How many benign and how many attack flows of one day each of these stands for."""
         flows = counts.total if self.flows_per_day is None else self.flows_per_day
         rate = counts.attacks / counts.total if self.base_rate is None else self.base_rate
         with np.errstate(invalid="ignore", divide="ignore"):
-            per_attack = np.where(rate > 0, np.divide(flows * rate, counts.attacks), 0)
             per_benign = np.where(rate < 1, np.divide(flows * (1 - rate), counts.benign), 0)
+            return per_benign, np.where(rate > 0, np.divide(flows * rate, counts.attacks), 0)
+
+    def project(self, counts: Counts, of: Counts | None = None) -> Counts:
+        """The counts that the same recall and false alarm rate would give in one day of this traffic. Sums of
+        prices or of alerts are projected too, given the counts `of` their flows.
+        """
+        per_benign, per_attack = self.scales(counts if of is None else of)
+        with np.errstate(invalid="ignore"):
             return Counts(
                 counts.tn * per_benign, counts.fp * per_benign, counts.fn * per_attack, counts.tp * per_attack
             )
+
+    def daily(self, count: float, flows: Counts) -> float:
+        """Of something that grows with all traffic, such as alerts on no judged flow."""
+        return count if self.flows_per_day is None else float(count * self.flows_per_day / flows.total)
+
+    @property
+    def one_flow(self) -> "Network":
+        return self._replace(flows_per_day=1)

@@ -87,6 +87,14 @@ class CountMetric(Metric):
 class ClassMetric(CountMetric):
     """Of all classes, whose counts against the rest lie on the last axis."""
 
+    by_class: Callable[[Counts], tuple[Any, Any]] | None = None
+    """For an average, what each class adds to the numerator and to the denominator."""
+
+    @property
+    def needs_predictions(self) -> bool:
+        """Whether a class's value is undefined until the class is predicted."""
+        return "flagged" in self.needs
+
     @property
     def key(self) -> str:
         """Under `classes`, a name needs no mark to tell it from its binary namesake."""

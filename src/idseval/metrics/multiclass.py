@@ -32,13 +32,24 @@ def accuracy_terms(counts: Counts) -> tuple[Any, Any]:
     return over_classes(counts.tp), over_classes(counts.attacks)
 
 
+def recalls(counts: Counts) -> tuple[Any, Any]:
+    return np.nan_to_num(ratio(counts.tp, counts.attacks)), counts.attacks > 0
+
+
 def mean_recall_terms(counts: Counts) -> tuple[Any, Any]:
-    return np.nansum(ratio(counts.tp, counts.attacks), axis=-1), over_classes(counts.attacks > 0)
+    values, weights = recalls(counts)
+    return over_classes(values), over_classes(weights)
+
+
+def weighted_values(how: str, terms: Callable[[Counts], tuple[Any, Any]], counts: Counts) -> tuple[Any, Any]:
+    """Each class's value times its weight, and that weight. An undefined value counts as 0, as in scikit-learn."""
+    weights = counts.attacks if how == "weighted" else (counts.attacks + counts.fp > 0)
+    return np.nan_to_num(ratio(*terms(counts))) * weights, weights
 
 
 def average_terms(how: str, terms: Callable[[Counts], tuple[Any, Any]], counts: Counts) -> tuple[Any, Any]:
-    """Over the classes in truth or predictions. An undefined class value counts as 0, as in scikit-learn."""
+    """Over the classes in truth or predictions."""
     if how == "micro":
         return terms(Counts(*map(over_classes, counts)))
-    weights = counts.attacks if how == "weighted" else (counts.attacks + counts.fp > 0)
-    return over_classes(np.nan_to_num(ratio(*terms(counts))) * weights), over_classes(weights)
+    values, weights = weighted_values(how, terms, counts)
+    return over_classes(values), over_classes(weights)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
@@ -11,12 +12,13 @@ import numpy as np
 from idseval.errors import InputError, quote
 from idseval.metrics.cost import Network, Prices
 from idseval.metrics.counts import Counts
-from idseval.metrics.registry import F1, FPR, RECALL
+from idseval.metrics.registry import F1, RECALL
 from idseval.read.words import share_in
 from idseval.tally.rounding import without_noise
 from idseval.tally.runs import ThresholdTable, Totals
 from idseval.typedefs import ROUNDING, UNSCORED, Array
 
+_RISK = 0.05
 _NEARLY_STRAIGHT = 1e-9
 """With fractional weights, a bend this slight is rounding."""
 
@@ -76,10 +78,14 @@ class OperatingPoints(NamedTuple):
 class ThresholdRule:
     """How a threshold is chosen. `network` scales costs and alerts to the user's own traffic."""
 
-    kind: Literal["cost", "f1", "fpr", "recall", "alerts"]
+    kind: Literal["cost", "f1", "fpr", "fpr.high", "recall", "alerts"]
     limit: float = 0.0
     prices: Prices | None = None
     network: Network | None = None
+    lowest: bool = False
+    """For a limit on false alarms: whether to go as low as the benign scores allow, whatever the attacks' are."""
+    design_effect: float = 1.0
+    """How many benign flows are worth one independent flow."""
 
     @classmethod
     def parse(cls, text: str) -> "ThresholdRule":
@@ -87,15 +93,17 @@ class ThresholdRule:
         rule = text.replace(" ", "").lower()
         if rule in ("f1", "cost"):
             return cls("f1" if rule == "f1" else "cost")
-        match = re.fullmatch(r"(?:(fpr|alerts)<=|(recall)>=)([^+-].*)", rule)
+        match = re.fullmatch(r"(?:(fpr|fpr\.high|alerts)<=|(recall)>=)([^+-].*)", rule)
         if match and (limit := share_in(match[3])) is not None:
             if match[1] == "alerts":
                 return cls("alerts", limit)
-            if limit <= 1:
+            if match[1] == "fpr.high" and 0 < limit < 1:
+                return cls("fpr.high", limit, lowest=True)
+            if limit <= 1 and match[1] != "fpr.high":
                 return cls("fpr" if match[1] else "recall", limit)
         raise InputError(
             f"--threshold {quote(text)} is neither a number nor a rule. The rules are cost, f1, "
-            "'fpr<=0.01', 'recall>=0.9' and 'alerts<=100'."
+            "'fpr<=0.01', 'fpr.high<=0.01', 'recall>=0.9' and 'alerts<=100'."
         )
 
     def under(self, prices: Prices | None, network: Network) -> "ThresholdRule":
@@ -112,6 +120,35 @@ class ThresholdRule:
     def on_hull(self) -> bool:
         return self.kind in ("cost", "f1")
 
+    @property
+    def limits_false_alarms(self) -> bool:
+        return self.kind in ("fpr", "fpr.high")
+
+    @property
+    def benign_needed(self) -> int:
+        """The fewest benign flows on which `fpr.high` can be kept."""
+        return math.ceil(self.design_effect * math.ceil(math.log(_RISK) / math.log1p(-self.limit)))
+
+    def allowed_false_alarms(self, benign: float) -> float:
+        """For `fpr.high`, the most at which a true rate at the limit would show so few in under 5% of samples.
+        That is -1 if even none would be too likely.
+        """
+        if self.kind == "fpr":
+            return self.limit * benign * (1 + ROUNDING)
+        from scipy.special import betaincc
+
+        trials = math.floor(benign / self.design_effect * (1 + ROUNDING))
+        allowed = bisect_right(range(trials), _RISK, key=lambda k: betaincc(k + 1, trials - k, self.limit)) - 1
+        return allowed if allowed < 0 else allowed * self.design_effect
+
+    def refuse_too_few(self, benign: float, whose: str) -> None:
+        if self.kind == "fpr.high" and self.allowed_false_alarms(benign) < 0:
+            alike = ", as alike as these are" if self.design_effect > 1 else ""
+            raise InputError(
+                f"{self} needs at least {self.benign_needed:,} benign scores{alike}, to keep the limit with 95% "
+                f"confidence, and {whose} has {benign:,.0f}. Give more benign rows, or a higher limit."
+            )
+
     def choose(self, points: OperatingPoints, totals: Totals) -> int | None:
         """The best of these points; among equals, the one with the fewest alerts. None if none will do."""
         counts = points.counts(totals)
@@ -123,7 +160,10 @@ class ThresholdRule:
         if self.kind == "recall":
             enough = RECALL(counts) >= self.limit * (1 - ROUNDING)
             return int(enough.argmax()) if enough.any() else None
-        spent = FPR(counts) if self.kind == "fpr" else counts.flagged
-        if not (allowed := np.count_nonzero(spent <= self.limit * (1 + ROUNDING))):
+        if self.limits_false_alarms:
+            is_allowed = (counts.fp <= self.allowed_false_alarms(totals.benign)) & (totals.benign > 0)
+        else:
+            is_allowed = counts.flagged <= self.limit * (1 + ROUNDING)
+        if not (allowed := np.count_nonzero(is_allowed)):
             return None
         return int(points.tp[:allowed].argmax())

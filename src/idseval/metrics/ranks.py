@@ -92,7 +92,7 @@ def examine(
             np.array([attack_rise[-1:].sum(), ap_between[-1]]),
             _partial_area(table, detail.max_fpr * totals.benign),
             points.hull(),
-            [_pick(rule, points, totals) for rule in detail.rules],
+            [_lowest(rule, ranked, totals) if rule.lowest else _pick(rule, points, totals) for rule in detail.rules],
             ThresholdTable.at(_drawn_thresholds(ranked, totals), ranked, totals),
             _histogram(ranked, detail.histogram_cuts),
         )
@@ -116,6 +116,17 @@ def _pick(rule: ThresholdRule, points: OperatingPoints, totals: Totals) -> Opera
         return ends.take([] if at_ends is None else [at_ends])
     chosen = rule.choose(points, totals)
     return points.take([] if chosen is None else [chosen])
+
+
+def _lowest(rule: ThresholdRule, ranked: Ranked, totals: Totals) -> OperatingPoints:
+    """Just above the first benign score that would be one false alarm too many, if that lies in this range."""
+    allowed, benign = rule.allowed_false_alarms(totals.benign), ranked.benign
+    rank = min(allowed + 4 * ROUNDING * totals.benign, totals.benign) - totals.benign_above
+    thresholds = np.zeros(0)
+    if allowed >= 0 and 0 < rank <= benign.total * (1 + ROUNDING):
+        thresholds = benign.scores_at(np.array([min(rank, benign.total)])).astype(np.float64)
+        thresholds = thresholds if allowed >= totals.benign else np.nextafter(thresholds, np.inf)
+    return OperatingPoints(*ThresholdTable.at(thresholds, ranked, totals)[:3])
 
 
 def _drawn_thresholds(ranked: Ranked, totals: Totals) -> Array:
@@ -223,5 +234,5 @@ class RankSummary:
             points = OperatingPoints.joined(
                 [curve.picks[self.detail.rules.index(rule)] for curve in self._curve_details]
             )
-        chosen = rule.choose(points, self.totals)
+        chosen = (len(points.tp) - 1 or None) if rule.lowest else rule.choose(points, self.totals)
         return None if chosen is None else points.take([chosen]).without_noise()

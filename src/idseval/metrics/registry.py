@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from idseval.metrics import multiclass
-from idseval.metrics.counts import kappa_terms, mcc_terms, ratio
+from idseval.metrics.counts import Counts, kappa_terms, mcc_terms, ratio
 from idseval.metrics.kinds import (
     AreaMetric,
     ClassMetric,
@@ -59,7 +59,9 @@ def _average(how: str, metric: Metric, use: Use = Use.DETAIL, **more: Any) -> Me
         return Metric(*words, **more)
     if how == "micro" and Use.AVERAGED in metric.use:
         return ClassMetric(*words, multiclass.accuracy_terms, is_share=True, **more)
-    return ClassMetric(*words, partial(multiclass.average_terms, how, metric.terms), **more)
+    by_class = None if how == "micro" else partial(multiclass.weighted_values, how, metric.terms)
+    needs = ("flagged",) if math.isnan(metric(Counts(1, 0, 1, 0))) else ()
+    return ClassMetric(*words, partial(multiclass.average_terms, how, metric.terms), needs, by_class=by_class, **more)
 
 
 COST = Metric(
@@ -77,7 +79,7 @@ COST_PER_FLOW = Metric(
     "Cost, comparable across data sizes.",
     higher_is_better=False,
     use=Use.BY_SLICE | Use.ON_SUBSETS | Use.GUARDED,
-    decides=1,
+    decides=2,
     noun="cost",
 )
 RECALL = CountMetric(
@@ -96,7 +98,7 @@ RECALL = CountMetric(
     | Use.ON_SUBSETS
     | Use.AVERAGED
     | Use.GUARDED,
-    decides=5,
+    decides=7,
 )
 FPR = CountMetric(
     "fpr",
@@ -108,7 +110,7 @@ FPR = CountMetric(
     is_share=True,
     higher_is_better=False,
     use=_MAIN | Use.BY_SLICE | Use.AT_THRESHOLD | Use.ON_SUBSETS | Use.GUARDED,
-    decides=6,
+    decides=8,
     noun="false alarm rate",
 )
 PRECISION = CountMetric(
@@ -121,7 +123,7 @@ PRECISION = CountMetric(
     is_share=True,
     use=_MAIN | Use.CHART | Use.BY_CLASS | Use.AT_THRESHOLD | Use.ON_SUBSETS | Use.AVERAGED,
 )
-F1 = replace(f_beta(1), use=_MAIN | Use.CHART | Use.BY_CLASS | Use.AT_THRESHOLD | Use.AVERAGED, decides=4, noun="F1")
+F1 = replace(f_beta(1), use=_MAIN | Use.CHART | Use.BY_CLASS | Use.AT_THRESHOLD | Use.AVERAGED, decides=6, noun="F1")
 ACCURACY = CountMetric(
     "accuracy",
     "Accuracy",
@@ -143,8 +145,35 @@ ROC_AUC = AreaMetric(
     method="delong",
     over_pairs=True,
     use=_MAIN | Use.CHART | Use.BY_CLASS | Use.BY_SLICE | Use.GUARDED,
-    decides=2,
+    decides=5,
     noun="ROC AUC",
+)
+PROJECTED_COST = Metric(
+    "projected_cost_per_flow",
+    "Cost per flow, projected",
+    "cost / flows",
+    "Cost per flow at your own base rate.",
+    higher_is_better=False,
+    decides=1,
+    noun="cost",
+)
+PROJECTED_F1 = Metric("projected_f1", "F1, projected", F1.formula, "F1 at your own base rate.", decides=3, noun="F1")
+ATTACKS_FOUND = Metric(
+    "attacks_found",
+    "Attacks found",
+    "whole attacks with a flagged flow",
+    "Each attack counts once, whatever its size.",
+    use=Use.HEADLINE,
+    noun="attacks found",
+)
+FALSE_ALERTS = Metric(
+    "false_alerts",
+    "False alerts",
+    "logged alerts on benign flows; without a log, FP",
+    "What an analyst would look at in vain.",
+    higher_is_better=False,
+    use=Use.HEADLINE,
+    noun="false alerts",
 )
 
 _ENTRIES: tuple[Metric, ...] = (
@@ -272,6 +301,7 @@ _ENTRIES: tuple[Metric, ...] = (
         "mean, over classes, of recall",
         "Accuracy as if all classes were equally common.",
         multiclass.mean_recall_terms,
+        by_class=multiclass.recalls,
     ),
     ClassMetric(
         "class_mcc",
@@ -290,7 +320,7 @@ _ENTRIES: tuple[Metric, ...] = (
     ),
     _average("macro", PRECISION, Use.COMPARED),
     _average("macro", RECALL, Use.COMPARED),
-    _average("macro", F1, _MAIN | Use.CHART | Use.COMPARED | Use.GUARDED, decides=3, noun="macro F1"),
+    _average("macro", F1, _MAIN | Use.CHART | Use.COMPARED | Use.GUARDED, decides=4, noun="macro F1"),
     _average("weighted", F1, Use.COMPARED),
     _average("macro", ROC_AUC, Use.NONE),
     COST_PER_FLOW,
@@ -321,13 +351,10 @@ _ENTRIES: tuple[Metric, ...] = (
     Metric(
         "cost_per_day", "Cost a day", "projected errors * prices", "Cost on your own traffic.", higher_is_better=False
     ),
-    Metric(
-        "projected_cost_per_flow",
-        "Cost per flow, projected",
-        "cost / flows",
-        "Cost per flow at your own base rate.",
-        higher_is_better=False,
-    ),
+    PROJECTED_COST,
+    PROJECTED_F1,
+    ATTACKS_FOUND,
+    FALSE_ALERTS,
 )
 METRICS: dict[str, Metric] = {metric.name: metric for metric in _ENTRIES}
 

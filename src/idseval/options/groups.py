@@ -18,8 +18,9 @@ from idseval.options.parsers import Split
 
 if TYPE_CHECKING:
     from idseval.labels.spelling import ClassMap
+    from idseval.metrics.kinds import Metric
     from idseval.options.pricing import Cost
-    from idseval.options.requirements import RequirementRule, SavedResult
+    from idseval.options.requirements import Margins, RequirementRule, SavedResult
     from idseval.read.clock import Zone
 
 _SOURCES = "Also a list, {name: source}, or a column in memory."
@@ -168,9 +169,12 @@ class Deciding:
         in_python='Also {"fp": 10, "fn": 1}, {actual: {predicted: price}}, or a labelled pandas frame.',
         reads_files=True,
     )
+    metric: Metric | None = option(
+        "NAME", "The figure that decides the verdict, such as macro_f1.", parse=late("requirements", "parse_metric")
+    )
     threshold: tuple[Named, ...] = option(
         "[NAME=]T",
-        "Flag at score >= T, or by cost, f1, 'fpr<=0.01', 'recall>=0.9', 'alerts<=99'.",
+        "Flag at score >= T, or by cost, f1, 'fpr<=0.01', 'fpr.high<=0.01', 'recall>=0.9', 'alerts<=99'.",
         parse=late("thresholds", "parse_thresholds"),
         repeats=True,
         in_python="Also {name: threshold}.",
@@ -216,7 +220,9 @@ class Uncertainty:
     """Uncertainty"""
 
     cluster: str | None = option(
-        "COLUMN[:WINDOW]", "The unit that is independent: a host, an attack, a span of time.", parse=str
+        "COLUMN[:WINDOW]",
+        "The unit that is independent, or none for each flow. Default: attacks, hosts or spans of time, if known.",
+        parse=str,
     )
     weight: str | None = option("COLUMN", "Row weights; k counts as k copies.", parse=str)
     resamples: int = option(
@@ -236,6 +242,10 @@ class Uncertainty:
         parse=checked(lambda seed: seed >= 0, "--seed must be 0 or more, not {}."),
     )
 
+    @property
+    def has_no_clusters(self) -> bool:
+        return self.cluster is not None and self.cluster.lower() == "none"
+
 
 @dataclass(frozen=True)
 class Gates:
@@ -250,10 +260,17 @@ class Gates:
     )
     no_worse_than: SavedResult | None = option(
         "FILE",
-        "Exit with 1 if a main figure is worse than in this saved JSON result.",
+        "Exit with 1 if an attack is lost, or a main figure is worse than in this saved JSON result.",
         parse=late("requirements", "parse_saved"),
         in_python="Also a Report.",
         reads_files=True,
+    )
+    margin: Margins = option(
+        "[METRIC=]AMOUNT",
+        "How much worse --no-worse-than lets a figure be, or noise for as much as chance explains.",
+        parse=late("requirements", "parse_margins"),
+        repeats=True,
+        in_python="Also {metric: amount}.",
     )
 
 

@@ -51,6 +51,7 @@ class _LabelKeywords(TypedDict, total=False):
 
 class CountsKeywords(_LabelKeywords, OutputKeywords, total=False):
     cost: Prices | None
+    metric: str | None
     base_rate: float | None
     flows_per_day: float | None
     beta: float
@@ -58,6 +59,7 @@ class CountsKeywords(_LabelKeywords, OutputKeywords, total=False):
     seed: int
     require: _Texts | None
     no_worse_than: FilePath | _Report | None
+    margin: float | str | Sequence[float | str] | Mapping[str, float | str] | None
 
 
 class _TableKeywords(TypedDict, total=False):

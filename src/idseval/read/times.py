@@ -8,6 +8,7 @@ import polars as pl
 from idseval.errors import InputError, quote
 from idseval.read.clock import afternoon_shift
 from idseval.read.column_format import ColumnFormat, Place, UndecidedFormat
+from idseval.read.series import to_text
 
 _TIME = pl.Datetime("us")
 _CLOCKS = (
@@ -51,17 +52,37 @@ _NUMBERED = {"epoch": from_epoch, "excel": _from_spreadsheet}
 
 def parse_times(cells: pl.Series, place: Place, written: ColumnFormat) -> pl.Series:
     """Microseconds since 1970: in UTC where the cells state an offset, else as written. Blanks stay null."""
-    if cells.dtype.is_temporal():
+    times = _readable_times(cells, written)
+    if times.has_nulls() and len(unread := (times.is_null() & _tidy(cells).is_not_null()).arg_true()):
+        raise InputError(
+            f"{place(unread[0])}: {quote(_tidy(cells)[unread[0]])} is not a time that can be read. Write it like "
+            "2024-01-31 23:59:00, or give its pattern, such as --time-format '%d/%m/%Y %H:%M'."
+        )
+    return times
+
+
+def guess_times(cells: pl.Series, written: ColumnFormat) -> pl.Series:
+    """Times that only tell which rows are close together, for which the order of day and month does not matter.
+    What cannot be read is null.
+    """
+    times = _readable_times(cells, replace(written, day_first=True, is_epoch=True))
+    if not times.has_nulls():
+        return times
+    return times.fill_null(_readable_times(cells, replace(written, day_first=False, is_epoch=True)))
+
+
+def _readable_times(cells: pl.Series, written: ColumnFormat) -> pl.Series:
+    if cells.dtype in (pl.Datetime, pl.Date):
         times = (cells if isinstance(cells.dtype, pl.Datetime) else cells.cast(_TIME)).dt.epoch("us")
     elif written.time_pattern or (plain := _plain_iso(cells)) is None:
-        times = _from_text(_tidy(cells), place, written)
+        times = _from_text(_tidy(cells), written)
     else:
         times = plain
     return times + afternoon_shift(times) if written.twelve_hour else times
 
 
 def _tidy(cells: pl.Series) -> pl.Series:
-    return cells.cast(pl.String).str.strip_chars().replace("", None)
+    return to_text(cells.to_physical() if cells.dtype == pl.Duration else cells).str.strip_chars().replace("", None)
 
 
 def _evaluated(cells: pl.Series, expression: pl.Expr) -> pl.Series:
@@ -76,23 +97,16 @@ def _plain_iso(cells: pl.Series) -> pl.Series | None:
     return times if times.null_count() == cells.null_count() else None
 
 
-def _from_text(text: pl.Series, place: Place, written: ColumnFormat) -> pl.Series:
+def _from_text(text: pl.Series, written: ColumnFormat) -> pl.Series:
     if written.time_pattern in _NUMBERED:
-        times = _evaluated(text, _NUMBERED[written.time_pattern](pl.first().cast(pl.Float64, strict=False)))
-    elif written.time_pattern:
-        try:
-            times = _evaluated(text, from_pattern(pl.first(), written.time_pattern))
-        except pl.exceptions.PolarsError:
-            pattern = quote(written.time_pattern)
-            raise InputError(f"--time-format {pattern} is not a pattern like '%d/%m/%Y %H:%M'.") from None
-    else:
-        times = _each_by_its_spelling(text, written)
-    if len(unread := (times.is_null() & text.is_not_null()).arg_true()):
-        raise InputError(
-            f"{place(unread[0])}: {quote(text[unread[0]])} is not a time that can be read. Write it like "
-            "2024-01-31 23:59:00, or give its pattern, such as --time-format '%d/%m/%Y %H:%M'."
-        )
-    return times
+        return _evaluated(text, _NUMBERED[written.time_pattern](pl.first().cast(pl.Float64, strict=False)))
+    if not written.time_pattern:
+        return _each_by_its_spelling(text, written)
+    try:
+        return _evaluated(text, from_pattern(pl.first(), written.time_pattern))
+    except pl.exceptions.PolarsError:
+        pattern = quote(written.time_pattern)
+        raise InputError(f"--time-format {pattern} is not a pattern like '%d/%m/%Y %H:%M'.") from None
 
 
 def _each_by_its_spelling(text: pl.Series, written: ColumnFormat) -> pl.Series:

@@ -3,13 +3,22 @@
 from idseval.result.values import Measure, Number, Outcomes, Value
 
 
+class AlertCounts(Value, frozen=True):
+    """Logged alerts: on attacks, on benign flows, and on no flow that was judged."""
+
+    true: Number
+    false: Number
+    other: Number
+
+
 class Alerts(Value, frozen=True):
     """What became of every alert. The five counts after `total` add up to it, and `reasons` explains the last four.
 
     `precision` is the share of judged alerts that are on attacks. `per_day` scales all readable alerts from
     `observed_seconds`. `first_alert_seconds` runs from each found attack's start. `by_severity` has the counts if
     alerts down to each severity flag a flow, 1 being the most severe; `severity` is the last that does in this result,
-    where some are cut off. `other_lines` are no alerts: headers, blanks and other events.
+    where some are cut off. `other_lines` are no alerts: headers, blanks and other events. `counted` has the alerts
+    that flag in this result, and `counted_by_severity` those down to each severity.
     """
 
     total: int
@@ -30,6 +39,8 @@ class Alerts(Value, frozen=True):
     median_first_alert_seconds: float | None = None
     severity: int | None = None
     by_severity: dict[str, Outcomes] = {}
+    counted: AlertCounts | None = None
+    counted_by_severity: dict[str, AlertCounts] = {}
 
 
 class RuleResult(Value, frozen=True):

@@ -21,6 +21,9 @@ class Code(Enum):
     INVERTED_SCORES = "its AUC is under one half"
     NO_THRESHOLD = "its scores lie outside 0 to 1, and no threshold was given"
     OPTIMISTIC_THRESHOLD = "its threshold was chosen on the rows that it is measured on"
+    TIED_TOP_SCORE = (
+        "its highest score for an attack is tied on so many benign flows that no threshold is within the limit"
+    )
     UNFLAGGED = "some flows have no output from it, and count as not flagged"
 
     # Of the data
@@ -34,6 +37,8 @@ class Code(Enum):
     PRESET = "a recognised data set is read in a way that needs saying"
     UNPAIRED = "bare counts are compared, so pairing is unknown"
     DIFFERENT_FLOWS = "bare counts hold different numbers of attacks or benign flows"
+    TUNED_AS_BENIGN = "the rows of `--tune-on` have no labels, and were all taken as benign"
+    OTHER_PRICES = "the result that `--no-worse-than` reads had other prices, so costs are not compared"
 
     # Of alert logs
     NO_ALERTS = "a log holds no alert"
@@ -43,6 +48,7 @@ class Code(Enum):
     OVERLAPPING_LOGS = "the files of one log overlap in time"
     REPEATED_RUN = "a log seems to hold the same run twice"
     RULE_COSTS_MORE = "a log would cost less without one of its rules"
+    OVER_BUDGET = "even a log's most severe alerts exceed the budget of `--threshold`"
     VIEWS_DISAGREE = "flows, whole attacks and alerts have different winners"
     WINDOWS_ONLY = "the truth is attack windows alone, so there are no true negatives"
 

@@ -36,6 +36,7 @@ class Attacks(Value, frozen=True):
     found: int
     recall: Measure
     missed: list[str]
+    detected: list[str] = []
 
 
 class OperatingPoint(Value, frozen=True):
@@ -50,7 +51,10 @@ class OperatingPoint(Value, frozen=True):
 
 
 class Projection(Value, frozen=True):
-    """The same recall and false alarm rate on the user's own traffic."""
+    """The same recall and false alarm rate on the user's own traffic.
+
+    For an alert log, `precision` and the alerts a day count logged alerts; all else counts flows.
+    """
 
     base_rate: float
     flows_per_day: Number | None = None
@@ -61,6 +65,7 @@ class Projection(Value, frozen=True):
     cost_per_flow: Measure | None = None
     cost_per_day: Measure | None = None
     best_threshold: OperatingPoint | None = None
+    f1: Measure | None = None
 
 
 class CurvePoints(Value, frozen=True):
@@ -135,9 +140,10 @@ class Union(Value, frozen=True):
 
 
 class Comparison(Value, frozen=True):
-    """Differences are a minus b. `decisive` speaks of the metric in `basis`: cost, where there are prices.
+    """Differences are a minus b. `decisive` speaks of the metric in `basis`.
 
     `break_even_ratio` is the price of a false alarm over that of a miss at which both cost the same.
+    `main_attack` is the one attack that supplies most of the gap in attack flows, if one does.
     """
 
     a: str
@@ -152,6 +158,7 @@ class Comparison(Value, frozen=True):
     attacks: Overlap | None = None
     benign: Overlap | None = None
     union: Union | None = None
+    main_attack: str | None = None
 
 
 class CostRange(Value, frozen=True):
@@ -164,6 +171,8 @@ class CostRange(Value, frozen=True):
 
 
 class Requirement(Value, frozen=True):
+    """`detector` is empty for a requirement on the run as a whole."""
+
     text: str
     detector: str
     passed: bool
@@ -196,7 +205,7 @@ class CostSetting(Value, frozen=True):
 
 
 class Settings(Value, frozen=True):
-    """What was read and how. `columns` says which column was taken for what."""
+    """What was read and how. `columns` says which column was taken for what, and `units` what as independent."""
 
     data: list[str] = []
     preset: str | None = None
@@ -207,6 +216,7 @@ class Settings(Value, frozen=True):
     resamples: int | None = None
     seed: int | None = None
     command: str | None = None
+    units: str | None = None
 
 
 class Result(Value, frozen=True):

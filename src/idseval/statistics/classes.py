@@ -1,15 +1,23 @@
 """Resamples of multi-class matrices, as each class's counts against the rest and a total price."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from idseval.metrics.counts import Counts
-from idseval.metrics.multiclass import from_margins
+from idseval.metrics.counts import Counts, ratio
+from idseval.metrics.kinds import ClassMetric, Formula
+from idseval.metrics.multiclass import from_margins, one_against_rest
+from idseval.statistics.counts import CountIntervals
+from idseval.statistics.intervals import LEVEL, Interval, critical_value, percentiles
+from idseval.statistics.jackknife import Deletions
 from idseval.statistics.sampler import PRIOR, Sampler, Term, typical_sizes
 from idseval.tally.cells import Cells
-from idseval.typedefs import Array
+from idseval.typedefs import ROUNDING, Array
+
+_ROWS_TO_SETTLE = 10
+"""A class of so many rows that is never predicted is taken to stay so."""
 
 
 class ClassDraws(NamedTuple):
@@ -43,7 +51,9 @@ def present_classes(cells: Cells) -> tuple[Array, Cells]:
     return present, cells.regroup([place[axis] for axis in axes], (len(present),) * len(axes))
 
 
-def draw_classes(cells: Cells, prices: Array | None, sampler: Sampler, stream: int = 0) -> list[ClassDraws]:
+def draw_classes(
+    cells: Cells, prices: Array | None, sampler: Sampler, stream: int = 0, *, halves: bool = False
+) -> list[ClassDraws]:
     """Resample a tally by truth and by each of one or more detectors' classes, with no prior."""
     truth, *predictions, _ = cells.keys
     classes = cells.shape[0]
@@ -54,11 +64,55 @@ def draw_classes(cells: Cells, prices: Array | None, sampler: Sampler, stream: i
         terms += [(start + truth + classes * wrong, 1.0), (start + 2 * classes + predicted, wrong)]
         if prices is not None:
             terms.append((np.full(len(truth), start + 3 * classes), prices[truth, predicted]))
-    totals = sampler.totals(cells, terms, width * len(predictions), stream)
+    totals = sampler.totals(cells, terms, width * len(predictions), stream, halves=halves)
     return [
         ClassDraws._make([*np.split(drawn[:, :-1], 3, axis=1), drawn[:, -1]])
         for drawn in np.split(totals, len(predictions), axis=1)
     ]
+
+
+def swapped_classes(joint: Cells, first: Counts, second: Counts, sampler: Sampler) -> tuple[Counts, Counts]:
+    """Two detectors' counts, had each unit's outputs gone to either of them at the toss of a coin."""
+    _, a, b, _ = joint.keys
+    if not (a != b).any():
+        return first, second
+    of_a, of_b = draw_classes(joint.only(a != b), None, sampler, stream=3, halves=True)
+    moved = np.array(of_b[:3]) - of_a[:3]
+
+    def after(counts: Counts, change: Array) -> Counts:
+        kept = np.array([counts.tp, counts.fn, counts.fp])
+        drawn = kept + change
+        return from_margins(*np.where(drawn > ROUNDING * kept.sum(), drawn, 0))
+
+    return after(first, moved), after(second, -moved)
+
+
+def class_intervals(cells: Cells, drawn: ClassDraws, sampler: Sampler) -> CountIntervals:
+    """For the figures over all classes of one matrix, given its resamples."""
+    observed = one_against_rest(cells.dense())
+    return _AverageIntervals(observed, sampler, lambda: drawn.counts, Deletions.of(cells))
+
+
+@dataclass(frozen=True)
+class _AverageIntervals(CountIntervals):
+    """With rare classes, the bootstrap understates the spread of an average and repeats its bias. The jackknife sees
+    both, but has no width where each class is perfect or hopeless. So an interval holds both of theirs.
+    """
+
+    deletions: Deletions
+
+    def resampled(self, formula: Formula, level: float = LEVEL) -> Interval:
+        if not isinstance(formula, ClassMetric) or formula.by_class is None:
+            return super().resampled(formula, level)
+        values, weights = formula.by_class(self._draws)
+        # One made-up hit would lift the precision of a class that is never predicted from 0 to 1.
+        seen = self.observed
+        is_settled = (seen.flagged == 0) & (seen.attacks >= _ROWS_TO_SETTLE) & formula.needs_predictions
+        low, high = percentiles(ratio((values * ~is_settled).sum(axis=1), weights.sum(axis=1)), level)
+        value = formula(seen)
+        below, above = self.deletions.spread(formula).reach(critical_value(level, self.sampler.freedom))
+        bounds = min(low, max(value - below, min(low, 0))), max(high, min(value + above, 1))
+        return Interval.around(value, bounds, f"{self.sampler.method} and jackknife")
 
 
 def resample_classes(cells: Cells, prices: Array | None, sampler: Sampler) -> ClassDraws:

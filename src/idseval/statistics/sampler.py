@@ -52,6 +52,13 @@ class Sampler:
     def method(self) -> str:
         return "bootstrap" if self.cluster_sizes is None else "cluster bootstrap"
 
+    @property
+    def freedom(self) -> float | None:
+        """The degrees of freedom of the scarcer kind of flow; None for independent rows."""
+        if self.cluster_sizes is None:
+            return None
+        return max(min(effective_clusters(sizes) for sizes in self.cluster_sizes if sizes.any()) - 1, 1)
+
     def random(self, stream: int = 0) -> "np.random.Generator":
         """A new generator each time, so that no interval depends on which others were asked for."""
         return np.random.default_rng([self.seed, stream])
@@ -78,8 +85,10 @@ class Sampler:
         in_parallel(fill, range(2))
         return weights
 
-    def totals(self, cells: Cells, terms: Sequence[Term], width: int, stream: int = 0) -> Array:
-        """Resampled totals, one row a resample."""
+    def totals(
+        self, cells: Cells, terms: Sequence[Term], width: int, stream: int = 0, *, halves: bool = False
+    ) -> Array:
+        """Resampled totals, one row a resample. With `halves`, they are of the units for which a coin shows heads."""
 
         def loadings(kept: Array, unit: Array, units: int, amount: Array) -> Array:
             """What each unit adds to each total, from the cells that are kept."""
@@ -94,7 +103,11 @@ class Sampler:
         of_rows = partial(loadings, is_independent)
         if (count := len(rows.index)) <= _MOST_EXACT_CELLS:
             scale = rows.squares / rows.amount
-            weights = random.standard_gamma(rows.amount / scale, (self.resamples, count))
+            units, shape = rows.amount / scale, (self.resamples, count)
+            coins = np.ceil(units).astype(np.int64)
+            weights = (
+                random.binomial(coins, 0.5, shape) * (units / coins) if halves else random.standard_gamma(units, shape)
+            )
             totals: Array = weights @ of_rows(np.arange(count), count, scale)
         else:
             # Totals of so many cells are normal; random signs let the cells share a few normal draws.
@@ -102,10 +115,11 @@ class Sampler:
             noise = of_rows(random.integers(_SKETCH_WIDTH, size=count), _SKETCH_WIDTH, spread)
             centre = of_rows(np.zeros(count, np.intp), 1, rows.amount)
             totals = (centre + random.standard_normal((self.resamples, _SKETCH_WIDTH)) @ noise).clip(min=0)
+            totals /= 2 if halves else 1
         if not is_independent.all():
             clustered = cells.only(~is_independent)
             loads = loadings(~is_independent, clustered.keys[-1], cells.cluster_places - 1, clustered.amount)
-            totals += self._cluster_weights @ loads
+            totals += (random.random((self.resamples, len(loads))) < 0.5 if halves else self._cluster_weights) @ loads
         return totals
 
     def cells(self, cells: Cells, stream: int = 0) -> Array:
@@ -152,8 +166,11 @@ def typical_sizes(cells: Cells) -> Array:
     return (squares + cluster * row) / (cells.dense() + row)  # type: ignore[no-any-return]
 
 
-def design_effects(cells: Cells) -> Array:
-    """For a tally by group and a yes or no: how many of each group's rows are worth one independent row."""
+def design_effects(cells: Cells, *, with_prior: bool = True) -> Array:
+    """For a tally by group and a yes or no: how many of each group's rows are worth one independent row.
+
+    The prior is one more unit whose rows all agree.
+    """
     groups = cells.shape[0]
     if cells.cluster_places == 1:
         return np.ones(groups)
@@ -175,5 +192,6 @@ def design_effects(cells: Cells) -> Array:
     size = np.nan_to_num(ratio(squares(1.0), total), nan=1.0)
     count = total / size
     scatter = squares(answer - share[group]) * count / np.maximum(count - 1, 1e-9)
-    effect = (scatter + size) / (total * share * (1 - share) + 1)
+    plain = total * share * (1 - share)
+    effect = (scatter + size) / (plain + 1) if with_prior else np.nan_to_num(ratio(scatter, plain))
     return np.asarray(np.where(count < 2, size, np.minimum(effect, total)).clip(min=1))

@@ -1,19 +1,23 @@
 """Tests of a difference between two detectors."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from idseval.metrics.counts import Counts
+from idseval.metrics.counts import Counts, difference
 from idseval.statistics.covariance import Covariance
-from idseval.statistics.intervals import Interval, critical_value, percentiles
+from idseval.statistics.intervals import LEVEL, Interval, critical_value, percentiles
+from idseval.statistics.jackknife import Spread
 from idseval.statistics.sampler import Sampler, rescaled, typical_sizes
 from idseval.tally.cells import Cells
+from idseval.tally.rounding import without_noise
 from idseval.typedefs import ROUNDING, Array
 
 _FEW_DRAWS = 10
+_SAME = 1e-9
 # Axes: truth, a's flag, b's flag. The outcomes in which only a is wrong:
 _ONLY_A_WRONG = np.array([[[0, 0], [1, 0]], [[0, 1], [0, 0]]])
 
@@ -45,6 +49,53 @@ def with_mcnemar(gap: Difference, only_a: float, only_b: float) -> Difference:
     return Difference(gap.interval, *mcnemar(only_a, only_b), test="mcnemar")
 
 
+def with_permutation(gap: Difference, null: Array) -> Difference:
+    """Never surer than a permutation test, given the differences that it drew. The interval widens to agree."""
+    value, sizes = gap.interval.value, np.sort(np.abs(null))
+    p = (int(np.count_nonzero(sizes >= abs(value) * (1 - _SAME))) + 1) / (len(sizes) + 1)
+    if p <= _FEW_DRAWS / len(sizes):
+        p = min(p, max(p - 1 / len(sizes), two_sided(value, math.sqrt(np.mean(sizes**2)))))
+    reach = sizes[min(int((len(sizes) + 1) * LEVEL), len(sizes) - 1)]
+    return _no_surer(gap, (reach, reach), p)._replace(test="permutation")
+
+
+def with_spread(gap: Difference, spread: Spread) -> Difference:
+    """Never surer than the jackknife."""
+    value = gap.interval.value
+    least = max(abs(value) - max(spread.bias * np.sign(value), 0), 0)
+    return _no_surer(gap, spread.reach(critical_value()), two_sided(least, math.sqrt(spread.variance)))
+
+
+def _no_surer(gap: Difference, reach: tuple[float, float], p: float) -> Difference:
+    """Of a figure that lies within 0 to 1."""
+    value, low, high, method = gap.interval
+    bounds = min(low, max(value - reach[0], -1)), max(high, min(value + reach[1], 1))
+    return Difference(Interval.around(value, bounds, method), max(gap.p, float(p)))
+
+
+def two_sided(value: float, error: float) -> float:
+    """The normal p-value."""
+    return math.erfc(abs(value) / error / math.sqrt(2)) if error else float(not value)
+
+
+def of_unit_gaps(gaps: Array) -> Difference:
+    """Of two sums, from what each independent unit adds to their difference. If the two were alike, each unit's
+    gap could as well have the other sign; so no single unit is ever decisive.
+    """
+    value, error = float(without_noise(gaps.sum())), max(math.sqrt(gaps @ gaps), 1)
+    least = max(abs(value) - np.abs(gaps[gaps != 0]).min(initial=abs(value)), 0)  # a correction for continuity
+    half = critical_value() * error + abs(value) - least
+    return Difference(Interval.around(value, (value - half, value + half), "sign test"), two_sided(least, error))
+
+
+def of_bounds(a: Interval, b: Interval) -> Difference:
+    """From two intervals alone, as if the detectors had seen different flows (Zou and Donner's method)."""
+    value = difference(a.value, b.value)
+    below, above = math.hypot(a.value - a.low, b.high - b.value), math.hypot(a.high - a.value, b.value - b.low)
+    interval = Interval.around(value, (value - below, value + above), "unpaired bounds")
+    return Difference(interval, two_sided(value, (below if value > 0 else above) / critical_value()))
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """P-values corrected for their number, by Holm's method."""
     order = np.argsort(p_values, kind="stable")
@@ -61,6 +112,20 @@ def of_draws(value: float, one_way: Array, other_way: Array, method: str) -> Dif
         return Difference(interval, 1.0)
     tail = max(_tail(draws * np.sign(value)) for draws in (one_way, other_way))
     return Difference(interval, min(1.0, 2 * tail))
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """Two detectors' tallies as observed, and as drawn: once, or once with the prior leaning each way."""
+
+    observed: tuple[Any, Any]
+    draws: Sequence[tuple[Any, Any]]
+    method: str
+
+    def difference(self, formula: Callable[[Any], Any]) -> Difference:
+        first, second = (float(np.squeeze(formula(tally))) for tally in self.observed)
+        one_way, other_way = (formula(a) - formula(b) for a, b in (self.draws[0], self.draws[-1]))
+        return of_draws(difference(first, second), one_way, other_way, self.method)
 
 
 def _tail(draws: Array) -> float:
@@ -93,7 +158,7 @@ def of_covariance(value: float, covariance: Covariance, a: int, b: int, largest:
         variance = (0.5 / covariance.units) ** 2
     error = math.sqrt(variance)
     if covariance.freedom is None:
-        p = math.erfc(abs(value) / error / math.sqrt(2))
+        p = two_sided(value, error)
     else:
         from scipy.special import stdtr
 

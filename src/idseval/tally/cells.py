@@ -35,10 +35,10 @@ class Cells:
     ) -> "Cells":
         """Tally rows. A key may be left out for a last axis of size 1."""
         if prices is None:
-            index, [amount] = _sum_by(keys, shape, [weights])
+            index, [amount] = sum_by(keys, shape, [weights])
             return cls(shape, index, amount, amount)
         amounts = prices if weights is None else prices * weights
-        index, [amount, squares] = _sum_by(keys, shape, [amounts, amounts * prices])
+        index, [amount, squares] = sum_by(keys, shape, [amounts, amounts * prices])
         return cls(shape, index, amount, squares)
 
     @classmethod
@@ -51,7 +51,7 @@ class Cells:
     def merge(self, other: "Cells") -> "Cells":
         both = (np.concatenate([getattr(self, name), getattr(other, name)]) for name in ("index", "amount", "squares"))
         index, *values = both
-        index, [amount, squares] = _sum_by([index], (math.prod(self.shape),), list(values))
+        index, [amount, squares] = sum_by([index], (math.prod(self.shape),), list(values))
         return Cells(self.shape, index, amount, squares)
 
     @cached_property
@@ -82,7 +82,7 @@ class Cells:
     def regroup(self, keys: Sequence[Array], shape: tuple[int, ...]) -> "Cells":
         """Sum these cells under new keys, one for each cell. The cluster axis is kept."""
         shape = (*shape, self.cluster_places)
-        index, [amount, squares] = _sum_by([*keys, self.keys[-1]], shape, [self.amount, self.squares])
+        index, [amount, squares] = sum_by([*keys, self.keys[-1]], shape, [self.amount, self.squares])
         return Cells(shape, index, amount, squares).without_noise()
 
     def dense(self, *, squares: bool = False) -> Array:
@@ -101,7 +101,7 @@ def _flat(keys: Sequence[Array], shape: tuple[int, ...], rows: slice) -> Array:
     return flat
 
 
-def _sum_by(keys: Sequence[Array], shape: tuple[int, ...], values: list[Array | None]) -> tuple[Array, list[Array]]:
+def sum_by(keys: Sequence[Array], shape: tuple[int, ...], values: list[Array | None]) -> tuple[Array, list[Array]]:
     """The flat cells whose first value sums to more than 0, in order, and each value's sums. None counts rows."""
     size, rows = math.prod(shape), len(keys[0])
     if size <= min(_DENSE_CELLS, 8 * rows + 256):
@@ -121,7 +121,7 @@ def _sum_by(keys: Sequence[Array], shape: tuple[int, ...], values: list[Array | 
         index = np.flatnonzero(sums[0])
         return index, list(sums[:, index])
     flat = _flat(keys, shape, slice(None))
-    if values[0] is None:
+    if all(value is None for value in values):
         flat.sort()
     else:
         flat, order = sort_order(flat)

@@ -80,5 +80,5 @@ def _tables(result: Result, suffix: str, name: str | None) -> str:
         return table_files.comma_separated(next(grids))
     if suffix == ".tex":
         return table_files.latex(grids)
-    verdict = table_files.markdown_text(printable(" ".join(result.verdict)))
+    verdict = table_files.markdown_text(printable(" ".join([*result.verdict, result.settings.units or ""]).strip()))
     return (f"**Verdict:** {verdict}\n\n" if verdict and name is None else "") + table_files.markdown(grids)

@@ -1,6 +1,7 @@
 """ROC, precision-recall and DET curves."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from idseval.metrics.counts import Counts
 from idseval.metrics.kinds import CountMetric
 from idseval.metrics.registry import metric_called
 from idseval.result.model import CurvePoints
+from idseval.typedefs import ROUNDING
 from idseval.views.charts.style import Chart, Spec, by_detector, label, layered, quantity, rounded, series, tip
 from idseval.views.selection import Selection
 from idseval.views.text import title
@@ -98,10 +100,13 @@ def _deviates(metric: str, power: int) -> _Axis:
     return _Axis(metric, scale, ticks, f"quantileNormal(clamp({{}}, 1e{power}, 0.99))")
 
 
-def _line(curve: CurvePoints, x: str, y: str) -> Spec:
-    last = len(curve.tp) - 1
-    rows = np.unique(np.linspace(0, last, min(last + 1, _MOST_POINTS)).round().astype(int)).tolist()
+def _line(curve: CurvePoints, x: str, y: str, max_fpr: float) -> Spec:
+    """Thinning keeps the point at the limit on false alarms, so that the chart and the table agree there."""
+    last, at_limit = len(curve.tp) - 1, bisect_right(curve.fp, max_fpr * curve.benign * (1 + ROUNDING)) - 1
+    rows = np.union1d(np.linspace(0, last, min(last + 1, _MOST_POINTS)).round().astype(int), [at_limit]).tolist()
     across, up = (metric_called(metric, CountMetric)(curve_counts(curve, rows)) for metric in (x, y))
+    if y == "precision":  # flagging nothing has none, so the first step is level
+        up[:1] = up[1:2] if len(up) > 1 else np.nan
     defined = np.isfinite(across + up)
     return {"x": rounded(across[defined]), "y": rounded(up[defined])}
 
@@ -111,8 +116,11 @@ def _plane(shown: Selection, drawn: dict[str, CurvePoints], x: _Axis, y: _Axis) 
     placing = [{"calculate": axis.position.format(f"datum.{key}"), "as": f"at_{key}"} for key, axis in axes.items()]
     position = {key: quantity(f"at_{key}", title(axis.metric), axis.scale, **axis.ticks) for key, axis in axes.items()}
     tips = [tip("detector", "Detector"), *(tip(key, title(axis.metric), ".4~p") for key, axis in axes.items())]
+    max_fpr = shown.result.settings.max_fpr or 0
+    # No threshold lies between two points. Each step keeps to the worse of them until the other is reached.
+    steps = "step-before" if y.metric == "precision" else "step-after"
     lines = series(
-        [{"detector": label(shown, name), **_line(curve, x.metric, y.metric)} for name, curve in drawn.items()]
+        [{"detector": label(shown, name), **_line(curve, x.metric, y.metric, max_fpr)} for name, curve in drawn.items()]
     )
     points = {}
     for name, detector in shown.detectors.items():
@@ -125,7 +133,7 @@ def _plane(shown: Selection, drawn: dict[str, CurvePoints], x: _Axis, y: _Axis) 
         {
             "data": lines["data"],
             "transform": lines["transform"] + placing,
-            "mark": {"type": "line", "strokeWidth": 2},
+            "mark": {"type": "line", "strokeWidth": 2, "interpolate": steps},
             "encoding": position | by_detector(shown, drawn, lines=True) | {"order": {"field": "order"}},
         }
     ]

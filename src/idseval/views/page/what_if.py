@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 
-from idseval.result.model import CostSetting, Detector
+from idseval.result.model import CostSetting, CurvePoints, Detector
 from idseval.views.selection import Selection
 
 
@@ -33,11 +33,19 @@ def settings(shown: Selection) -> dict[str, Any] | None:
     }
 
 
+def _logged(detector: Detector, curve: CurvePoints) -> list[tuple[float, ...]] | None:
+    """For each point of a log, its true, false and other alerts."""
+    if detector.alerts is None or not (by_severity := detector.alerts.counted_by_severity):
+        return None
+    severities = (None if threshold is None else f"{-threshold:g}" for threshold in curve.thresholds)
+    return [astuple(by_severity[severity]) if severity in by_severity else (0, 0, 0) for severity in severities]
+
+
 def _points(detector: Detector, with_curve: bool) -> dict[str, Any] | None:
     """`start` indexes the point that was evaluated, and is None for scores without a threshold."""
     counts = detector.counts
     if with_curve and (curve := detector.curve):
-        points = asdict(curve) | {"isLog": detector.alerts is not None}
+        points = asdict(curve) | {"isLog": detector.alerts is not None, "logged": _logged(detector, curve)}
         if counts is None:
             return points | {"start": None}
         if (detector.threshold is not None or detector.threshold_rule) and detector.threshold in curve.thresholds:

@@ -26,7 +26,8 @@ def as_text(result: Result) -> str:
 
 def _opening(result: Result) -> Parts:
     if result.verdict:
-        yield Group(*(plain(sentence, "" if at else "bold") for at, sentence in enumerate(result.verdict)))
+        sentences = [plain(sentence, "" if at else "bold") for at, sentence in enumerate(result.verdict)]
+        yield Group(*sentences, *([plain(result.settings.units, "dim")] if result.settings.units else []))
     if result.findings:
         grid = Table.grid(padding=(0, 1))
         grid.add_column()

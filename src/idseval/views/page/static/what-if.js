@@ -20,7 +20,11 @@ function outcome(detector, point) {
   const fp = detector.fp[point] * perBenign;
   const tn = detector.benign === null ? 0 : (detector.benign - detector.fp[point]) * perBenign;
   const cost = state.fp * fp + state.fn * fn + state.tp * tp + state.tn * tn;
-  return { point, tp, fn, fp, cost, alerts: tp + fp, precision: tp / (tp + fp) };
+  // A log can raise many alerts on one flow, and some on none.
+  const [onAttacks, onBenign, elsewhere] = detector.logged?.[point] ?? [detector.tp[point], detector.fp[point], 0];
+  const [real, unreal] = [onAttacks * perAttack, onBenign * perBenign];
+  const alerts = real + unreal + (elsewhere * state.flows) / (detector.attacks + detector.benign);
+  return { point, tp, fn, fp, cost, alerts, precision: real / (real + unreal) };
 }
 
 // Those that cost least, in their order.
