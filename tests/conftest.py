@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from idseval.cli.commands import app
+
+SHOWN = Path(__file__).parent / "shown"
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -64,3 +67,16 @@ def write(tmp_path):
         return path
 
     return write_file
+
+
+@pytest.fixture
+def assert_shown(request):
+    """Compare some text with the file of this name in `shown/`."""
+
+    def compare(text, name):
+        text = re.sub(r" +$", "", text, flags=re.MULTILINE)
+        if request.config.getoption("--update-shown"):
+            (SHOWN / name).write_text(text)
+        assert text == (SHOWN / name).read_text()
+
+    return compare

@@ -179,7 +179,7 @@ def test_matching_agrees_with_trying_every_pair(write, memory):
 def test_without_prices_logs_are_judged_by_what_they_alert_on(lab):
     logs = {name: lab / f"{name}/eve.json" for name in "AB"}
     report = idseval.evaluate(lab / "truth.csv", alerts=logs)
-    assert report.verdict.startswith("B has the better F1")
+    assert report.verdict.startswith("B finds as many attacks with fewer false alerts (2 against 4), but this")
 
 
 def test_two_runs_under_one_name_are_noticed(lab):

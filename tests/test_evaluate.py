@@ -198,7 +198,8 @@ def test_threshold_rules_are_optimistic_unless_tuned_elsewhere(rule, threshold):
         True,
     )
     other = evaluate({"label": [0, 1], "s": [0.5, 0.8]}, score="s", cost="fp=10,fn=1", threshold=rule, tune_on=FLOWS)
-    assert (only(other).threshold, only(other).optimistic) == (threshold, False)
+    lowest = np.nextafter(0.6, 1)  # just above the highest benign score
+    assert (only(other).threshold, only(other).optimistic) == (lowest if "fpr" in rule else threshold, False)
     assert cells(other)[:2] == (threshold <= 0.8, threshold <= 0.5)
 
 
@@ -276,7 +277,10 @@ def test_no_worse_than_a_saved_result(tmp_path):
     evaluate(FLOWS, score="s", json=saved)
     assert evaluate(FLOWS, score="s", no_worse_than=saved).passed
     worse = evaluate(FLOWS, score="s", threshold=0.8, no_worse_than=saved)
-    assert [rule.text.partition(">")[0] for rule in worse.result.requirements if not rule.passed] == ["recall"]
+    assert [rule.text.split()[0].partition(">")[0] for rule in worse.result.requirements if not rule.passed] == [
+        "attacks",
+        "recall",
+    ]
     assert evaluate(FLOWS, score="s", threshold=0.8, require=f"fpr<={saved}").passed
 
 

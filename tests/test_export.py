@@ -79,7 +79,7 @@ def test_the_command_writes_every_format(cli, saved):
     assert {"ROC", "Scores of anomaly", "Recall (TPR) by start:4h", "48,956"} <= set(texts(files["all.svg"]))
     assert files["cost.PNG"].startswith(b"\x89PNG")
     assert files["m.pdf"].startswith(b"%PDF")
-    assert files["all.md"].startswith(b"**Verdict:** anomaly is cheaper")
+    assert files["all.md"].startswith(b"**Verdict:** At your base rate of 0.1%, signature is cheaper")
     assert b"signature & 0.5 & 776 & 25 & 243 & 48,956" in files["c.tex"]
     assert files["a=b.csv"].startswith(b'"Detector","Cost"')
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -79,9 +80,85 @@ def test_a_saved_result_gives_each_detector_its_own_limit(tmp_path):
 def test_no_worse_than_guards_the_figures_that_each_detector_had():
     run = partial(evaluate, FLOWS, pred="p", score="s", cost="fp=1,fn=1")
     rules = run(threshold=0.35, no_worse_than=run()).result.requirements
+    assert [(rule.text, rule.detector) for rule in rules[:2]] == [("attacks lost since saved", name) for name in "ps"]
     guarded = {"recall>=": "ps", "fpr<=": "ps", "roc_auc>=": "s", "average_precision>=": "s", "macro_f1>=": "p"}
-    assert [(rule.text, rule.detector, rule.passed) for rule in rules] == [
+    assert [(rule.text, rule.detector, rule.passed) for rule in rules[2:]] == [
         (f"{text}saved", name, True) for text, names in (guarded | {"cost_per_flow<=": "ps"}).items() for name in names
     ]
     with pytest.raises(idseval.InputError, match=r"^saved holds no detector's figures to compare with\.$"):
         counts(A, no_worse_than=idseval.audit(FLOWS))
+
+
+def test_costs_at_other_prices_are_never_compared():
+    before = counts(A, cost="fp=1,fn=1")
+    for cost in ("fp=10,fn=10", None):
+        report = counts(A, cost=cost, no_worse_than=before)
+        assert [rule.text for rule in report.result.requirements] == ["recall>=saved", "fpr<=saved"]
+        assert report.result.findings[-1].message == (
+            "The prices differ from those of saved, so the gate does not compare costs."
+        )
+
+
+def test_a_rule_on_cost_fails_against_a_result_with_other_prices(tmp_path):
+    counts(A, cost="fp=9,fn=9", json=(saved := tmp_path / "saved.json"))
+    report = counts(A, cost="fp=1,fn=1", require=f"cost<={saved}")
+    assert report.result.verdict[0] == (
+        f"The gate FAILED: A does not meet cost<={saved} (the saved result has other prices)."
+    )
+
+
+def test_the_first_sentence_names_three_failures():
+    assert counts(A, require=[f"tp>{limit}" for limit in range(8, 13)]).result.verdict[0] == (
+        "The gate FAILED: A does not meet tp>8 (8 against 8); A does not meet tp>9 (8 against 9); A does not meet "
+        "tp>10 (8 against 10); and 2 more."
+    )
+
+
+def test_a_kind_of_attack_that_is_lost_or_gone_fails():
+    flows = {"label": ["normal", "dos", "dos", "u2r"], "y_pred": [0, 1, 0, 1]}
+    changes = {"loses u2r": {"y_pred": [0, 1, 1, 0]}, "is no longer tried on u2r": {"label": ["normal", *["dos"] * 3]}}
+    for fault, change in changes.items():
+        assert (
+            evaluate(flows | change, no_worse_than=evaluate(flows)).result.verdict[0]
+            == f"The gate FAILED: y_pred {fault}."
+        )
+
+
+@pytest.mark.parametrize(
+    ("margin", "limits"),
+    [(None, [0.8, 0.05]), (0.2, [0.6, 0.25]), ("recall=20%", [0.6, 0.05]), (["0.1", "fpr=0"], [0.7, 0.05])],
+)
+def test_a_margin_moves_the_limit(margin, limits):
+    rules = counts(B, no_worse_than=counts(A), margin=margin).result.requirements
+    assert [rule.limit for rule in rules] == approx(limits)
+
+
+def test_with_noise_as_the_margin_equal_models_pass_and_a_worse_one_fails():
+    random, failures = np.random.default_rng(0), np.zeros(3)
+    run = partial(evaluate, score="s", threshold=1, cost="fp=1,fn=10")
+    for _ in range(25):
+        truth = random.random(2000) < 0.1
+        old, new, worse = ({"label": truth, "s": random.normal(shift * truth)} for shift in (1.5, 1.5, 0.9))
+        saved = run(old)
+        trials = ((new, None), (new, "noise"), (worse, "noise"))
+        failures += [not run(flows, no_worse_than=saved, margin=margin).passed for flows, margin in trials]
+    assert failures[0] >= 15 and failures[1] <= 2 and failures[2] >= 22
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"margin": 0.1}, "--margin says how much worse than a saved result will do. Name one with --no-worse-than."),
+        ({"margin": "f1=0.1"}, "--margin names 'f1', but --no-worse-than guards 'recall', "),
+        *[
+            ({"margin": it}, "--margin takes an amount of 0 or more, such as recall=0.01;")
+            for it in (-1, "x", "rows=noise")
+        ],
+        ({"metric": "f one"}, "--metric: there is no metric 'f_one'. Nearest: "),
+        ({"metric": "roc_auc"}, "--metric roc_auc: no detector has that figure. Costs need --cost, areas need --score"),
+    ],
+)
+def test_a_margin_or_a_metric_that_cannot_apply_is_refused(options, message):
+    with pytest.raises(idseval.InputError) as error:
+        counts(A, **options)
+    assert str(error.value).startswith(message)

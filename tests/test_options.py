@@ -64,7 +64,7 @@ REFUSALS = [
      "or benign. Give two prices instead, such as --cost fp=10,fn=1."),
     (lambda: evaluate(threshold="cost"), "--threshold cost needs prices, such as --cost fp=10,fn=1."),
     (lambda: evaluate(threshold="fpr<=1.5"), "--threshold 'fpr<=1.5' is neither a number nor a rule. "
-     "The rules are cost, f1, 'fpr<=0.01', 'recall>=0.9' and 'alerts<=100'."),
+     "The rules are cost, f1, 'fpr<=0.01', 'fpr.high<=0.01', 'recall>=0.9' and 'alerts<=100'."),
     (lambda: evaluate(threshold=np.nan), "--threshold must be a number or a rule, not NaN."),
     (lambda: evaluate(threshold=[1, 2]),
      "--threshold is given twice for the same detector. Write NAME=VALUE once for each."),

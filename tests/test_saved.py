@@ -1,35 +1,16 @@
 """Results that a release saved open whole, and every view of them stays as it was last read and approved."""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
+import shown
 
 import idseval
 from idseval.views.sections import SECTIONS, names_with_rows
 
 SAVED = sorted((Path(__file__).parent / "saved").glob("*.json"))
-SHOWN = Path(__file__).parent / "shown"
 each_result = pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
-
-
-@pytest.fixture
-def assert_shown(request):
-    def compare(text, name):
-        text = re.sub(r" +$", "", text, flags=re.MULTILINE)
-        if request.config.getoption("--update-shown"):
-            (SHOWN / name).write_text(text)
-        assert text == (SHOWN / name).read_text()
-
-    return compare
-
-
-def page_text(html):
-    """The words of a page, a block to a line."""
-    html = re.sub(r"<(script|style)\b.*?</\1>", "", html, flags=re.DOTALL)
-    blocks = re.split(r"</(?:tr|p|li|h\d|summary|caption|figcaption|dd|label)>", html)
-    return "".join(f"{words}\n" for block in blocks if (words := " ".join(re.sub(r"<[^>]*>", " ", block).split())))
 
 
 @each_result
@@ -44,7 +25,8 @@ def test_the_saved_results_fill_every_section():
 
 @each_result
 def test_the_terminal(path, assert_shown):
-    assert_shown(repr(idseval.load(path)), f"{path.stem}.terminal.txt")
+    report = idseval.load(path)
+    assert_shown(f"{report!r}{shown.terminal_styles(report)}", f"{path.stem}.terminal.txt")
 
 
 @each_result
@@ -54,4 +36,15 @@ def test_the_tables(path, assert_shown):
 
 @each_result
 def test_the_page(path, assert_shown):
-    assert_shown(page_text(idseval.load(path).render(".html").decode()), f"{path.stem}.page.txt")
+    assert_shown(shown.page_body(idseval.load(path)), f"{path.stem}.page.txt")
+
+
+@pytest.mark.parametrize("path", [path for path in SAVED if "audit" not in path.name], ids=lambda path: path.stem)
+def test_the_charts(path, assert_shown):
+    assert_shown(shown.charts(idseval.load(path)), f"{path.stem}.charts.jsonl")
+
+
+@pytest.mark.parametrize("suffix", [".tex", ".csv"])
+def test_the_other_table_formats(suffix, assert_shown):
+    report = idseval.load(SAVED[0].with_name("format-1-counts.json"))
+    assert_shown(report.render(suffix).decode().replace("\r", ""), f"format-1-counts{suffix}")

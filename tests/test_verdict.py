@@ -35,12 +35,13 @@ C_LOSES = "A has no more misses and no more false alarms than C, so no price rat
 # fmt: off
 VERDICTS = [
     (partial(counts, A), A_ALONE),
-    (partial(counts, "A:tp=0,fp=1,fn=0,tn=9", base_rate=0.1), f"A flags {share(1, 10)} of benign flows."),
+    (partial(counts, "A:tp=0,fp=1,fn=0,tn=9", base_rate=0.1), "At a base rate of 10%, the share of A's alerts that "
+     f"are real is unknown: there are no attacks. A flags {share(1, 10)} of benign flows."),
     (partial(counts, "A:tp=99999,fp=0,fn=1,tn=0"), "A finds 99.999% (99.994% to 99.9998%) of attack flows."),
     (partial(counts, A, cost="fp=1.234,fn=2"), f"{A_ALONE} Its errors cost 32.3 (# to #), or 0.03234 per flow."),
-    (partial(counts, A, base_rate=0.01), f"{A_ALONE} At a base rate of 1%, 45% (#% to #%) of its alerts are real."),
+    (partial(counts, A, base_rate=0.01), f"At a base rate of 1%, 45% (#% to #%) of A's alerts are real. {A_ALONE}"),
     (partial(counts, A, flows_per_day=20_000),
-     f"{A_ALONE} At a base rate of 10%, it raises 2,000 alerts a day, and 90% (#% to #%) of them are real."),
+     f"{A_ALONE} At a base rate of 10%, A raises 2,000 alerts a day, and 90% (#% to #%) of them are real."),
     (partial(evaluate, CLASSES, pred="P"),
      f"P names the right class for {share(5, 6)} of flows, with a macro F1 of 0.8222."),
     (partial(evaluate, NAMED, pred="P"),
@@ -59,9 +60,28 @@ VERDICTS = [
     (partial(counts, A, B, cost="fp=100,fn=1"), "B is cheaper (550 against 1,010), but this data cannot tell them "
      "apart. A wins when a false alarm costs less than 8 misses."),
     (partial(counts, A, B, cost="fp=8,fn=1"), f"A and B tie in cost (90): nobody wins. {B_WINS}"),
-    (partial(counts, B, A, A.replace("A", "D")), "A and D tie in F1 (0.9), ahead of the rest: nobody wins."),
+    (partial(counts, B, A, A.replace("A", "D")),
+     f"A and D tie in F1 (0.9), ahead of the rest: nobody wins. {B_WINS}"),
     (partial(counts, C, B, A, cost="fp=1,fn=1"),
-     f"A is cheapest (20 against 22 for C), but this data cannot tell it apart from C. {C_LOSES}"),
+     f"A is cheapest (20 against 22 for C), but this data cannot tell it apart from C. {B_WINS}"),
+    (partial(counts, C, A, cost="fp=1,fn=1"), f"A is cheaper ... {C_LOSES}"),
+    (partial(counts, A, B, "D:tp=99,fp=100,fn=1,tn=800", cost="fp=100,fn=1"), "B is cheapest ... D wins when a false "
+     "alarm costs less than 0.1 misses. A wins when a false alarm costs 0.1 to 8 misses."),
+    (partial(counts, A, B, cost="fp=1,fn=1,tp=0.5"), "A is cheaper (65 against 80), but this data cannot tell them apart."),
+    (partial(counts, A, B, metric="FPR"), "B has the better false alarm rate (0.005556 against 0.01111), but ..."),
+    (partial(counts, A, B, metric="f0.5", cost="fp=100,fn=1"), "A has the better F0.5 (0.9 against 0.7812), ..."),
+    (partial(counts, A, metric="mcc"), f"MCC of A: 0.8889 (# to #). {A_ALONE}"),
+    (partial(counts, A, B, metric="recall", base_rate=0.01),
+     "A has the better recall ...; at your base rate of 1%, 45% of A's and 47.6% of B's alerts are real. ..."),
+    (partial(counts, A, B, base_rate=0.001),
+     "At your base rate of 0.1%, B has the better F1 (0.1418 against 0.1385), ..."),
+    (partial(evaluate, SCORES, score=["T=wide", "wide"], base_rate=0.1),
+     "T and wide tie in ROC AUC (1): nobody wins; for alerts at your base rate of 10%, give a --threshold."),
+    (partial(evaluate, SCORES, score=["S", "wide"], metric="recall_at_fpr"),
+     "wide has the better recall at the FPR limit (1 against 0.6667), but this data cannot tell them apart."),
+    (partial(evaluate, CLASSES, pred=["Q", "P"], metric="accuracy"),
+     "P has the better accuracy, by class (0.8333 against ..."),
+    (partial(evaluate, CLASSES, pred=["Q", "P"], metric="classes.mcc"), "P has the better MCC, by class ..."),
     (partial(counts, B, A, "D:tp=9,fp=5,fn=91,tn=895"),
      f"A has the best F1 (0.9 against 0.6452 for B), and the gap is decisive (p < 0.001). {B_WINS}"),
     (partial(counts, A, "D:tp=20,fp=20,fn=80,tn=80", cost="fp=1,fn=1"),
@@ -85,9 +105,12 @@ VERDICTS = [
      "T is cheaper (0 against 2), ... wide cannot be ranked by cost."),
     (partial(evaluate, SCORES, score="wide", pred="T=y_true"), "T finds ... wide ranks an attack ..."),
     (partial(counts, B, A, cost="fp=1,fn=1", base_rate=0.5),
-     "A is cheaper ... At your base rate of 50%, A is cheapest, and that gap is decisive."),
+     "At your base rate of 50%, A is cheaper (0.05556 against 0.2528 per flow), and the gap is decisive (p < 0.001). "
+     "At your base rate, B wins when a false alarm costs more than 72 misses."),
     (partial(counts, A, B, cost="fp=1,fn=1", base_rate=0.001),
-     "A is cheaper ... At your base rate of 0.1%, B is cheapest, but that gap is not decisive."),
+     "At your base rate of 0.1%, B is cheaper (0.00605 against 0.0112 per flow), but this data cannot tell them apart. "
+     "With the share of attacks in the evaluated rows, A would cost less (0.02 against 0.055 per flow). "
+     "At your base rate, A wins when a false alarm costs less than 0.072 misses."),
 ]
 # fmt: on
 
@@ -151,7 +174,7 @@ def test_a_projection_keeps_recall_and_false_alarm_rate():
     cost = 2 * 550 + 30 * 500 + 500 + 0.5 * 98_450
     daily = {"alerts_per_day": 1050, "false_alerts_per_day": 550, "missed_per_day": 500, "cost_per_day": cost}
     assert {name: measure["value"] for name, measure in projection.items()} == approx(
-        daily | {"precision": 500 / 1050, "cost_per_flow": cost / 100_000}
+        daily | {"precision": 500 / 1050, "f1": 1000 / 2050, "cost_per_flow": cost / 100_000}
     )
     gap = result["comparisons"][0]["differences"]["projected_cost_per_flow"]
     of_a = 2 * 1100 + 30 * 100 + 900 + 0.5 * 97_900

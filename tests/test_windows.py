@@ -95,31 +95,54 @@ def test_windows_alone_count_attacks_and_connections_and_no_negatives(write):
     ]
     assert [(rule["rule"], rule["cost_without"]) for rule in run.detector["rules"]] == [("1:9", 1), ("1:7", 32)]
     assert (list(run.findings), run.detector.get("threshold")) == (["windows_only", "rule_costs_more"], None)
-    assert run.result["verdict"] == [  # Wilson's interval for 11 of 12
-        "A finds 11 of 12 attacks, 91.7% (64.6% to 98.5%), and alerts on 2 connections outside their windows."
-    ]
+    assert run.result["verdict"][0] == (  # Wilson's interval for 11 of 12
+        "A finds 11 of 12 attacks, 91.7% (64.6% to 98.5%), misses w11, and raises 3 false alerts on 2 connections "
+        "outside their windows."
+    )
     assert judge(write, WINDOWS, LOGS["many"], threshold=2).cells == [11, 0, 1, None]
 
 
 @pytest.mark.parametrize(
-    ("names", "cost", "better", "verdict"),
+    ("names", "cost", "better", "basis", "claim"),
     [
-        (["many", "one"], None, "many", "many finds more attacks than one, and the gap is decisive."),
-        (["one", "many"], None, "many", "many finds more attacks than one, and the gap is decisive."),
-        (["many", "one"], "fp=6,fn=1", "one", "one is cheaper than many, but this data cannot tell them apart."),
-        (["many", "one"], "fp=1,fn=9", "many", "many is cheaper than one, and the gap is decisive."),
-        (["many", "one"], "fp=5,fn=1", None, "many and one tie in cost: nobody wins."),
-        (["one", "other"], None, None, "one and other tie in attacks found: nobody wins."),
+        (
+            ["many", "one"],
+            None,
+            "many",
+            "attacks_found",
+            "many finds more attacks (11 against 1), and the gap is decisive",
+        ),
+        (
+            ["one", "many"],
+            None,
+            "many",
+            "attacks_found",
+            "many finds more attacks (11 against 1), and the gap is decisive",
+        ),
+        (["many", "one"], "fp=6,fn=1", "one", "cost", "one is cheaper (11 against 13), but this data cannot tell"),
+        (["many", "one"], "fp=1,fn=9", "many", "cost", "many is cheaper (11 against 99), and the gap is decisive"),
+        (["many", "one"], "fp=5,fn=1", None, "cost", "many and one tie in cost (11): nobody wins;"),
+        (
+            ["one", "other"],
+            None,
+            "one",
+            "false_alerts",
+            "one finds as many attacks with fewer false alerts (0 against 1), but",
+        ),
     ],
 )
 def test_against_windows_alone_the_cheaper_log_wins_or_else_the_one_that_finds_more(
-    write, names, cost, better, verdict
+    write, names, cost, better, basis, claim
 ):
-    result = judge(write, WINDOWS, {name: LOGS[name] for name in names}, cost=cost).result
+    result = judge(write, WINDOWS, {name: LOGS[name] for name in names}, cost=cost, cluster="attack_id").result
     [comparison] = result["comparisons"]
-    assert (comparison.get("better"), comparison["basis"]) == (better, "cost" if cost else "recall")
-    assert (result["verdict"][0], comparison["decisive"]) == (verdict, "decisive" in verdict)
-    assert set(comparison["differences"]) - {"cost"} == {"recall", "fnr"}
+    assert (comparison.get("better"), comparison["basis"], comparison["decisive"]) == (
+        better,
+        basis,
+        "decisive" in claim,
+    )
+    assert result["verdict"][0].startswith(claim)
+    assert set(comparison["differences"]) - {"cost"} == {"recall", "fnr", "attacks_found", "false_alerts"}
 
 
 @pytest.mark.parametrize(("rule", "status"), [("attacks.found>=12", 0), ("attacks.found>12", 1), ("fpr<=0.5", 1)])

@@ -38,6 +38,8 @@ class Field:
     """For labels, a second column that names the attacks."""
     bucket: str | None = None
     """For groups, the length of the spans that the column's times fall into."""
+    only_addresses: bool = False
+    """For hosts, whether the column's name leaves a doubt that only IP addresses settle."""
 
     def __str__(self) -> str:
         return f"{self.column} and {self.category}" if self.category else self.column
@@ -126,11 +128,11 @@ class Planner:
                 bucket = time_bucket(suffix) if column and text not in self._main.columns else None
                 self._add(role, Field(self._main.find(column if bucket else text), bucket=bucket), self._main, title)
 
-    def add_unit_hints(self, host: str | None, start: str | None) -> None:
+    def add_unit_hints(self, host: Field | None, start: Field | None) -> None:
         """Columns that were recognised by their names, from which independent units may be taken."""
-        for role, column in ((HOST, host), (START, start)):
-            if column is not None:
-                self._add(role, Field(column), self._main)
+        for role, field in ((HOST, host), (START, start)):
+            if field is not None:
+                self._add(role, field, self._main)
 
     def add_logs(self, names: Iterable[str]) -> None:
         """Detectors whose scores come from matching alerts, and from no column."""

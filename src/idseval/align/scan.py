@@ -23,6 +23,7 @@ from idseval.read.table import Request, merged_kinds
 from idseval.read.times import guess_times
 from idseval.typedefs import Array
 
+_ADDRESS = r"^(?:\d+(?:\.\d+){3}|[\da-fA-F]*:[\da-fA-F]*:[\da-fA-F:.]*)$"
 Search = Callable[[Chunk], tuple[Batch, Any]]
 
 
@@ -146,7 +147,7 @@ def scan_chunk(chunk: Chunk, fields: Mapping[Role, Field]) -> tuple[Batch, Profi
         elif role.kind == RoleKind.ORDER:
             profile.checksums[role] = Checksums.of(cells)
         elif role in (HOST, START):
-            part[role] = _unit_hint(role, chunk, field.column)
+            part[role] = _unit_hint(role, chunk, field)
         elif role == ID:
             part[role] = ids = parse_ids(cells)
             profile.has_text_ids = ids.dtype == pl.String
@@ -195,14 +196,15 @@ def _groups(chunk: Chunk, field: Field) -> Coded:
     return Coded(coded.codes.astype(code_type(len(starts))), starts.to_list())
 
 
-def _unit_hint(role: Role, chunk: Chunk, column: str) -> Array:
+def _unit_hint(role: Role, chunk: Chunk, field: Field) -> Array:
     """Nobody asked for this column, so no cell of it may stop the run."""
-    if (cells := chunk.frame[column]).dtype.is_nested():
+    if (cells := chunk.frame[field.column]).dtype.is_nested():
         return np.zeros(len(cells), np.int32)
     if role == START:
-        return guess_times(cells, chunk.formats[column]).fill_null(0).clip(0).to_numpy()
+        return guess_times(cells, chunk.formats[field.column]).fill_null(0).clip(0).to_numpy()
     hosts = to_text(cells).str.strip_chars()
-    return ((hosts.hash() % (HOST_CODES - 1) + 1).cast(pl.Int32) * (hosts != "")).fill_null(0).to_numpy()
+    is_host = hosts.str.contains(_ADDRESS) if field.only_addresses else hosts != ""
+    return ((hosts.hash() % (HOST_CODES - 1) + 1).cast(pl.Int32) * is_host).fill_null(0).to_numpy()
 
 
 def _numbers(chunk: Chunk, role: Role, column: str) -> tuple[Array, Gap | None]:

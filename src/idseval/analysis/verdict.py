@@ -3,6 +3,7 @@
 The first answers the user's question whole: on their network if they describe it, and in attacks if those are known.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -58,7 +59,9 @@ def verdict(detectors: Detectors, comparisons: Sequence[Comparison], criteria: C
 
 
 def _noun(metric: Metric) -> str:
-    return metric.noun or metric.name
+    """Within a sentence, where only a name or an abbreviation keeps its capital."""
+    title = metric.title.partition(" (")[0]
+    return metric.noun or re.sub(r"^[A-Z][a-z]+\b(?!')", lambda word: word[0].lower(), title)
 
 
 def _trade_off(detectors: Detectors) -> Iterator[str]:

@@ -31,6 +31,7 @@ _HISTOGRAM_BINS = 40
 class Ranker:
     flows: Flows
     engine: Engine
+    rows_name: str = "the data"
 
     def rank_detectors(self, rules: Mapping[str, ThresholdRule | None], max_fpr: float) -> dict[str, ScoreTally]:
         """With what each detector's rule for a threshold needs."""
@@ -77,7 +78,7 @@ class Ranker:
             detail = Detail(0, () if rule.on_hull else (rule,))
             [ranking], _ = self._rank(RankTarget(scores_of(name), priced=priced), detail)
         totals = ranking.totals
-        rule.refuse_too_few(totals.benign, quote(name))
+        rule.refuse_too_few(totals.benign, self.rows_name)
         cannot_project = rule.network and rule.kind == "cost" and not (totals.attacks and totals.benign)
         if cannot_project or (point := ranking.best(rule)) is None:
             raise InputError(f"no threshold of {quote(name)} meets {rule}: too few flows of one class have a score.")

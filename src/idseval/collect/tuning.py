@@ -87,10 +87,8 @@ class Tuning:
         policy = RowPolicy(options.columns.missing, options.cost.outcomes if is_priced else None)
         flows = align_tables(self.plan, meaning, policy, engine)
         flows.scheme.attack_mask("a score")
-        pricing, ranker = (
-            options.cost.pricing(flows.scheme.benign),
-            Ranker(with_units(flows, {}, options, engine), engine),
-        )
+        pricing = options.cost.pricing(flows.scheme.benign)
+        ranker = Ranker(with_units(flows, {}, options, engine), engine, self._table.name)
         if not ranker.class_sizes().attacks:
             _refuse_needing_attacks(self.rules, f"{self._table.name} holds no attack")
         thresholds = {}

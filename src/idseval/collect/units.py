@@ -13,7 +13,7 @@ Units are passed over where the data shows that their flows are no more alike th
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ import numpy as np
 from idseval.alerts.flows import NAMES, find_column
 from idseval.align.batch import ATTACK_ID, CLUSTER, HOST, START, Role
 from idseval.align.flows import Flows
-from idseval.align.plan import Planner
+from idseval.align.plan import Field, Planner
 from idseval.engine.base import Engine
 from idseval.errors import plural
 from idseval.options.parsed import Options
@@ -32,15 +32,12 @@ from idseval.statistics.sampler import effective_units
 from idseval.tally.units import CELL_SIDE, Outputs, Partition, Strata, Stratum, UnitSums
 from idseval.typedefs import Array
 
-_HOST_NAMES = f"{NAMES['src']} client_ip src_host source_host host hostname client"
+_SOURCE_NAMES = f"{NAMES['src']} client_ip src_host source_host"
+_HOST_NAMES = "host client ip"
 _START_NAMES = f"{NAMES['start']} datetime date_time date_first_seen"
 _ENOUGH_HOSTS, _ENOUGH_SPANS, _LEAST_UNITS = 10, 20, 5
 # Taking dependent flows for independent is the worse mistake, so slight evidence keeps the units.
 _SLIGHT, _CLEAR = 0.1, 0.01
-_NO_COLUMNS = (
-    "Taken as independent: each flow, for want of attack ids, source addresses or times. If flows come in groups, "
-    "intervals are too narrow: name the groups with --cluster."
-)
 _BY_ATTACK, _BY_HOST = Partition(by_attack=True), Partition(by_host=True)
 
 
@@ -52,9 +49,13 @@ def plan_units(
     """
     cluster, table, named = options.uncertainty.cluster, tables[0], options.logs.flow_columns or {}
     if cluster is None:
-        host = table.get(named.get("src")) or find_column(table, _HOST_NAMES)
+        source = table.get(named.get("src")) or find_column(table, _SOURCE_NAMES)
+        host = source or find_column(table, _HOST_NAMES)
         start = None if has_logs else table.get(named.get("start")) or find_column(table, _START_NAMES)
-        planner.add_unit_hints(*(name if all(other.get(name) for other in tables) else None for name in (host, start)))
+        host, start = (name if all(other.get(name) for other in tables) else None for name in (host, start))
+        planner.add_unit_hints(
+            Field(host, only_addresses=not source) if host else None, Field(start) if start else None
+        )
     elif not options.uncertainty.has_no_clusters:
         planner.add_groups(cluster=attack_id if cluster == "attack_id" and attack_id else cluster)
 
@@ -66,7 +67,7 @@ def with_units(flows: Flows, cuts: Mapping[Role, float], options: Options, engin
     if options.uncertainty.has_no_clusters:
         return replace(flows, units="Taken as independent: each flow, as --cluster none says.")
     if not {ATTACK_ID, HOST, START} & set(flows.roles):
-        return replace(flows, units=_NO_COLUMNS)
+        return replace(flows, units=_sentence({Stratum.BENIGN: _NO_CHOICE}))
     strata = Strata(flows, Outputs.of(flows, cuts), engine)
     choices = {stratum: _Chooser(strata, stratum).choose() for stratum in strata.present()}
     chosen = {stratum: (choice.partition, choice.codes) for stratum, choice in choices.items() if choice.partition}
@@ -81,48 +82,55 @@ class _Choice(NamedTuple):
     codes: Array = np.zeros(0, np.int64)
 
 
+_NO_CHOICE = _Choice("each flow, for want of attack ids, source addresses or times that group them")
+
+
 @dataclass(frozen=True)
 class _Chooser:
     strata: Strata
     stratum: Stratum
+    cleared: list[str] = field(default_factory=list)
+    """The units whose flows have been seen to be independent."""
 
     def choose(self) -> _Choice:
-        roles, tried = self.strata.flows.roles, []
-        if self.stratum == Stratum.NAMED_ATTACKS:
-            attacks = self._sums(_BY_ATTACK)
-            if _evidence(attacks) != Evidence.INDEPENDENT:
-                return self._taken(_BY_ATTACK, attacks)
-            tried.append(self._column(ATTACK_ID))
+        roles = self.strata.flows.roles
+        if self.stratum == Stratum.NAMED_ATTACKS and (choice := self._try(_BY_ATTACK, self._sums(_BY_ATTACK), least=1)):
+            return choice
         hosts = self._sums(_BY_HOST) if HOST in roles else None
-        is_enough = hosts is not None and effective_units(hosts.rows) >= _ENOUGH_HOSTS
-        if hosts is not None and is_enough:
-            if _is_needed(hosts):
-                return self._taken(_BY_HOST, hosts)
-            tried.append(self._column(HOST))
+        are_few = hosts is not None and 0 < effective_units(hosts.rows) < _ENOUGH_HOSTS
+        if hosts and not are_few and (choice := self._try(_BY_HOST, hosts)):
+            return choice
         span = self.strata.span_for(self.stratum, _ENOUGH_SPANS) if START in roles else 0
-        if hosts is not None and not is_enough and len(hosts.rows):
-            if choice := self._among_few(hosts, span):
-                return choice
-            tried += [self._column(HOST)] if span or _evidence(hosts) == Evidence.INDEPENDENT else []
-        if span:
-            spans = self._sums(Partition(span=span))
-            if _evidence(spans, _CLEAR) == Evidence.DEPENDENT if tried else _is_needed(spans):
-                return self._taken(Partition(span=span), spans)
-            tried += ["span of time"] if _evidence(spans, _CLEAR) == Evidence.INDEPENDENT else []
-        if tried:
-            return _Choice(f"each flow, since those of one {' or '.join(tried)} are no more alike than others")
-        return _Choice(f"each flow, for want of {'enough ' if hosts or span else ''}source addresses or times")
+        if hosts and are_few and (choice := self._among_few(hosts, span) if span else self._try(_BY_HOST, hosts)):
+            return choice
+        if span and (choice := self._try(Partition(span=span), self._sums(Partition(span=span)), is_last=True)):
+            return choice
+        if self.cleared:
+            return _Choice(f"each flow, since those of one {' or '.join(self.cleared)} are no more alike than others")
+        return _NO_CHOICE
 
     def _among_few(self, hosts: UnitSums, span: int) -> _Choice | None:
-        if not span:
-            return self._taken(_BY_HOST, hosts) if _is_needed(hosts) else None
         both = Partition(by_host=True, span=span)
         cells = self._sums(both)
         if len(hosts.rows) >= _LEAST_UNITS and _differ(cells, cells.codes // CELL_SIDE, _SLIGHT):
             return self._taken(_BY_HOST, hosts)
         if _differ(cells, cells.codes % CELL_SIDE, _CLEAR):
             return self._taken(Partition(span=span), self._sums(Partition(span=span)))
-        return self._taken(both, cells) if _is_needed(cells) else None
+        return self._try(both, cells)
+
+    def _try(
+        self, partition: Partition, units: UnitSums, *, least: int = _LEAST_UNITS, is_last: bool = False
+    ) -> _Choice | None:
+        """Fewer than the `least` units would say next to nothing, so those are taken only if they are seen to differ.
+        So are the last to be tried, where others have been cleared.
+        """
+        needs_proof = is_last and bool(self.cleared)
+        evidence = dependence(units.rows, units.sums, units.squares, _CLEAR if needs_proof else _SLIGHT)
+        name = "span of time" if partition.span else self._column(HOST if partition.by_host else ATTACK_ID)
+        if evidence == Evidence.INDEPENDENT and name not in self.cleared:
+            self.cleared.append(name)
+        is_in_doubt = evidence == Evidence.TOO_LITTLE and len(units.rows) >= least and not needs_proof
+        return self._taken(partition, units) if evidence == Evidence.DEPENDENT or is_in_doubt else None
 
     def _sums(self, partition: Partition) -> UnitSums:
         return self.strata.sums(self.stratum, partition)
@@ -143,16 +151,6 @@ class _Chooser:
         return _Choice(words, partition, units.codes)
 
 
-def _evidence(units: UnitSums, alpha: float = _SLIGHT) -> Evidence:
-    return dependence(units.rows, units.sums, units.squares, alpha)
-
-
-def _is_needed(units: UnitSums) -> bool:
-    """A handful of units would say next to nothing, so those are taken only if they are seen to differ."""
-    evidence = _evidence(units)
-    return evidence == Evidence.DEPENDENT or (evidence == Evidence.TOO_LITTLE and len(units.rows) >= _LEAST_UNITS)
-
-
 def _differ(cells: UnitSums, outer: Array, alpha: float) -> bool:
     """Whether the cells of one outer unit are alike, each cell counting as a row."""
     _, unit = np.unique(outer, return_inverse=True)
@@ -162,9 +160,11 @@ def _differ(cells: UnitSums, outer: Array, alpha: float) -> bool:
 
 
 def _sentence(choices: Mapping[Stratum, _Choice]) -> str:
-    if len(said := {choice.words for choice in choices.values()}) == 1:
-        return f"Taken as independent: {said.pop()}."
+    said = {choice.words for choice in choices.values()}
+    advice = " If flows do come in groups, name those with --cluster." if _NO_CHOICE.words in said else ""
+    if len(said) == 1:
+        return f"Taken as independent: {said.pop()}.{advice}"
     other = "other attack flows" if Stratum.NAMED_ATTACKS in choices else "attack flows"
     subjects = {Stratum.NAMED_ATTACKS: "attack flows", Stratum.OTHER_ATTACKS: other, Stratum.BENIGN: "benign flows"}
     parts = (f"of {subjects[stratum]}, {choice.words}" for stratum, choice in choices.items())
-    return f"Taken as independent: {'; '.join(parts)}."
+    return f"Taken as independent: {'; '.join(parts)}.{advice}"

@@ -276,6 +276,7 @@ _ENTRIES: tuple[Metric, ...] = (
         "How far scores are from the truth, taken as probabilities of an attack: 0 is perfect.",
         lambda p: (1 - p) ** 2,
         higher_is_better=False,
+        noun="Brier score",
     ),
     LossMetric(
         "log_loss",

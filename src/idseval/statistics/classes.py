@@ -12,7 +12,7 @@ from idseval.metrics.multiclass import from_margins, one_against_rest
 from idseval.statistics.counts import CountIntervals
 from idseval.statistics.intervals import LEVEL, Interval, critical_value, percentiles
 from idseval.statistics.jackknife import Deletions
-from idseval.statistics.sampler import PRIOR, Sampler, Term, typical_sizes
+from idseval.statistics.sampler import PRIOR, Sampler, Term, effective_units, typical_sizes
 from idseval.tally.cells import Cells
 from idseval.typedefs import ROUNDING, Array
 
@@ -105,10 +105,13 @@ class _AverageIntervals(CountIntervals):
         if not isinstance(formula, ClassMetric) or formula.by_class is None:
             return super().resampled(formula, level)
         values, weights = formula.by_class(self._draws)
+        seen, total = self.observed, weights.sum(axis=1)
         # One made-up hit would lift the precision of a class that is never predicted from 0 to 1.
-        seen = self.observed
-        is_settled = (seen.flagged == 0) & (seen.attacks >= _ROWS_TO_SETTLE) & formula.needs_predictions
-        low, high = percentiles(ratio((values * ~is_settled).sum(axis=1), weights.sum(axis=1)), level)
+        is_unpredicted = (seen.flagged == 0) & formula.needs_predictions
+        is_open = is_unpredicted & (seen.attacks < _ROWS_TO_SETTLE)
+        as_seen = (values * ~is_unpredicted).sum(axis=1)
+        lift = np.maximum((values * is_open).sum(axis=1), (weights * is_open).max(axis=1))
+        (low, _), (_, high) = (percentiles(ratio(sums, total), level) for sums in (as_seen, as_seen + lift))
         value = formula(seen)
         below, above = self.deletions.spread(formula).reach(critical_value(level, self.sampler.freedom))
         bounds = min(low, max(value - below, min(low, 0))), max(high, min(value + above, 1))
@@ -122,14 +125,15 @@ def resample_classes(cells: Cells, prices: Array | None, sampler: Sampler) -> Cl
 
 
 def class_prior(cells: Cells, prices: Array | None, sampler: Sampler, *, hits: bool, stream: int = 0) -> ClassDraws:
-    """Pseudo-errors, and perhaps pseudo-hits, for each class that has rows. With two classes this is
-    Jeffreys' prior; with more it thins out, lest many small pushes add up to a large one.
+    """Pseudo-errors, and perhaps pseudo-hits, for each class that has rows. With two equal classes this is
+    Jeffreys' prior. It thins out over the rarest classes, lest many small pushes add up to a large one.
     """
     truth, predicted = cells.keys[:2]
     classes = cells.shape[0]
     by_error = cells.regroup([truth, truth != predicted], (classes, 2))
-    has_rows = by_error.dense().sum(axis=1, keepdims=True) > 0
-    mass = PRIOR * math.sqrt(2 / max(classes, 2))
+    rows = by_error.dense().sum(axis=1, keepdims=True)
+    has_rows = rows > 0
+    mass = PRIOR * math.sqrt(2 / effective_units(1 / rows[has_rows]))
     tp, fn = np.moveaxis(sampler.prior(typical_sizes(by_error) * has_rows, mass, stream), -1, 0)
     # Each pseudo-error is taken for a neighbouring class.
     cost = np.zeros(len(fn)) if prices is None else fn @ (prices.sum(axis=1) / max(classes - 1, 1))

@@ -11,7 +11,7 @@ from idseval.metrics.kinds import AreaMetric, LossMetric
 from idseval.metrics.ranks import RankSummary, centred_squares
 from idseval.metrics.registry import ROC_AUC
 from idseval.statistics.intervals import LEVEL, Interval, critical_value, mean_interval, score_interval
-from idseval.statistics.sampler import effective_clusters
+from idseval.statistics.sampler import informative_clusters
 from idseval.tally.row_sums import RowSums
 from idseval.tally.runs import Totals
 from idseval.typedefs import Array
@@ -22,12 +22,15 @@ _CONFIDENT_MISTAKE = 0.05
 
 @dataclass(frozen=True)
 class Covariance:
-    """Of one metric, between detectors. It rests on so many `units`; with clusters, on so many degrees of `freedom`."""
+    """Of one metric, between detectors. It rests on so many `units`; with clusters, on so many degrees of `freedom`,
+    and the units hold so many `rows`.
+    """
 
     matrix: Array
     units: float
     method: str
     freedom: float | None = None
+    rows: float | None = None
 
     @classmethod
     def of_ranking(cls, metric: AreaMetric, ranking: RankSummary) -> "Covariance":
@@ -42,11 +45,13 @@ class Covariance:
         products = np.array([sums.products[metric.influence] for sums in by_class])
         if cluster_sizes is None:
             return cls._of_rows(metric, products, totals)
-        benign, attacks = map(effective_clusters, cluster_sizes)
+        benign, attacks = map(informative_clusters, cluster_sizes)
         units = max(min(attacks, benign), 1.0)
         by_cluster = np.sum([sums.by_cluster[metric.influence, :, :-1] for sums in by_class], axis=0)
         matrix = (by_cluster @ by_cluster.T + products.sum(axis=0)) * _scale(metric, totals)
-        return cls._clustered(matrix, units, units if metric.over_pairs else attacks, metric.method)
+        if metric.over_pairs:
+            return cls._clustered(matrix, units, units, min(totals.attacks, totals.benign), metric.method)
+        return cls._clustered(matrix, units, attacks, totals.attacks, metric.method)
 
     @classmethod
     def of_losses(cls, sums: RowSums, metric: int, sizes: Array) -> "Covariance":
@@ -57,8 +62,8 @@ class Covariance:
         crossed = np.outer(excess[:, -1], means)
         independent = sums.products[metric] - crossed - crossed.T - sizes[-1] * np.outer(means, means)
         matrix = (excess[:, :-1] @ excess[:, :-1].T + independent) / rows**2
-        units = effective_clusters(sizes)
-        return cls(matrix, units, "score") if len(sizes) == 1 else cls._clustered(matrix, units, units, "score")
+        units = informative_clusters(sizes)
+        return cls(matrix, units, "score") if len(sizes) == 1 else cls._clustered(matrix, units, units, rows, "score")
 
     @classmethod
     def _of_rows(cls, metric: AreaMetric, products: Array, totals: Totals) -> "Covariance":
@@ -70,21 +75,26 @@ class Covariance:
         return cls(products.sum(axis=0) * _scale(metric, totals), float(units), metric.method)
 
     @classmethod
-    def _clustered(cls, matrix: Array, clusters: float, units: float, method: str) -> "Covariance":
-        return cls(matrix * clusters / max(clusters - 1, 0.5), units, f"clustered {method}", max(clusters - 1, 1))
+    def _clustered(cls, matrix: Array, clusters: float, units: float, rows: float, method: str) -> "Covariance":
+        return cls(matrix * clusters / max(clusters - 1, 0.5), units, f"clustered {method}", max(clusters - 1, 1), rows)
 
     def variance(self, detector: int) -> float:
         return max(float(self.matrix[detector, detector]), 0)
 
     def area_interval(self, metric: AreaMetric, value: float, detector: int = 0, level: float = LEVEL) -> Interval:
         critical = critical_value(level, self.freedom)
-        bounds = score_interval(value, self.variance(detector), self.units, _worth(metric), critical)
+        bounds = score_interval(value, self.variance(detector), self.units, _worth(metric), critical, self.rows)
         return Interval.around(value, bounds, self.method)
 
     def loss_interval(self, metric: LossMetric, value: float, detector: int) -> Interval:
         large = metric.at(_CONFIDENT_MISTAKE)
         low, high = mean_interval(
-            value, self.variance(detector), self.units, large, critical_value(LEVEL, self.freedom)
+            value,
+            self.variance(detector),
+            self.units,
+            self.rows or self.units,
+            large,
+            critical_value(LEVEL, self.freedom),
         )
         return Interval.around(value, (low, min(high, metric.largest)), self.method)
 

@@ -19,6 +19,8 @@ class Evidence(Enum):
     DEPENDENT = auto()
     INDEPENDENT = auto()
     TOO_LITTLE = auto()
+    ALL_ALONE = auto()
+    """No unit has a second row."""
 
 
 def dependence(rows: Array, sums: Array, squares: Array, alpha: float) -> Evidence:
@@ -28,7 +30,7 @@ def dependence(rows: Array, sums: Array, squares: Array, alpha: float) -> Eviden
     """
     total, pairs = rows.sum(), rows * (rows - 1).clip(min=0)
     if not pairs.any():
-        return Evidence.INDEPENDENT
+        return Evidence.ALL_ALONE
     means = sums.sum(axis=1, keepdims=True) / total
     centred_squares = squares - 2 * means * sums + means**2 * rows
     variation = centred_squares.sum(axis=1)

@@ -50,25 +50,29 @@ def wilson(share: Any, trials: Any, critical: float = _Z) -> tuple[Any, Any]:
         )
 
 
-def score_interval(value: Any, variance: Any, units: Any, worth: float, critical: float = _Z) -> tuple[Any, Any]:
+def score_interval(
+    value: Any, variance: Any, units: Any, worth: float, critical: float = _Z, rows: float | None = None
+) -> tuple[Any, Any]:
     """Wilson's interval for any figure in [0, 1], at the number of trials that its variance is worth.
 
     A variance from few units is too small just when the figure looks best, and is 0 when it is perfect. So
     it is blended with that of a quarter of a typical unit, where each of the `units` is `worth` so many trials.
+    Where the units are clusters, the blend weighs as a quarter of one of their `rows`.
     """
-    typical = ratio(0.25, units)
+    typical = ratio(0.25, units if rows is None else rows)
     trials = ratio(value * (1 - value) + typical, variance + ratio(typical, worth * units))
     return wilson(value, trials, critical)
 
 
 def mean_interval(
-    mean: float, variance: float, units: float, large_loss: float, critical: float = _Z
+    mean: float, variance: float, units: float, rows: float, large_loss: float, critical: float = _Z
 ) -> tuple[float, float]:
     """The score interval of a mean of losses, as that of a Poisson count of losses of their typical size.
 
-    Large losses are rare, so a sample may hold none. A quarter of a unit with one is blended in.
+    Large losses are rare, so a sample may hold none. A quarter of a row is blended in, as if from a unit
+    that has nothing else.
     """
-    unseen = 0.25 * large_loss / units
+    unseen = 0.25 * large_loss / rows
     size = (variance + unseen * large_loss / units) / (mean + unseen)
     pull = size * critical * critical / 2
     half = math.sqrt(pull * (2 * mean + pull))

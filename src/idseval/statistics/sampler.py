@@ -16,6 +16,7 @@ from idseval.engine.threads import in_parallel
 from idseval.metrics.counts import Counts, ratio
 from idseval.statistics.intervals import critical_value
 from idseval.tally.cells import Cells
+from idseval.tally.rounding import without_noise
 from idseval.typedefs import Array
 
 RESAMPLES = 2_000
@@ -23,6 +24,8 @@ PRIOR = 0.5
 _MOST_EXACT_CELLS = 2_000
 _NEARLY_EXPONENTIAL = 0.99  # exponentials are drawn ten times faster
 _SKETCH_WIDTH = 1_000
+_UNSEEN_SKEW = 2.5
+"""Errors gather on a few bad hosts, which a sample tends to lack. This factor was chosen by simulation."""
 
 Term = tuple[Array, Array | float]
 """For each cell, the total that it adds to, and with what factor."""
@@ -36,6 +39,12 @@ def effective_units(sizes: Array) -> float:
 def effective_clusters(sizes: Array) -> float:
     """The same where the last size is that of the rows in no cluster, each a unit of its own."""
     return float(np.nan_to_num(ratio(sizes.sum() ** 2, sizes[:-1] @ sizes[:-1] + sizes[-1])))
+
+
+def informative_clusters(sizes: Array) -> float:
+    """How many equal clusters would tell as much about the variance. The largest weigh even more than in Kish's."""
+    clusters, rows = sizes[:-1], sizes[-1]
+    return float(np.nan_to_num(ratio(sizes.sum() * (clusters @ clusters + rows), (clusters**3).sum() + rows)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +66,7 @@ class Sampler:
         """The degrees of freedom of the scarcer kind of flow; None for independent rows."""
         if self.cluster_sizes is None:
             return None
-        return max(min(effective_clusters(sizes) for sizes in self.cluster_sizes if sizes.any()) - 1, 1)
+        return max(min(informative_clusters(sizes) for sizes in self.cluster_sizes if sizes.any()) - 1, 1)
 
     def random(self, stream: int = 0) -> "np.random.Generator":
         """A new generator each time, so that no interval depends on which others were asked for."""
@@ -70,7 +79,7 @@ class Sampler:
         shapes = []
         for sizes in self.cluster_sizes:
             count = max(np.count_nonzero(sizes[:-1]) + sizes[-1], 2)
-            narrowing = (critical_value() / critical_value(freedom=max(effective_clusters(sizes) - 1, 1))) ** 2
+            narrowing = (critical_value() / critical_value(freedom=max(informative_clusters(sizes) - 1, 1))) ** 2
             shapes.append(max(((count - 1) * narrowing - 1) / count, 0.05))
         shape = np.where(self.cluster_sizes[1, :-1] > 0, shapes[1], shapes[0])
         weights = np.empty((self.resamples, len(shape)))
@@ -147,8 +156,8 @@ def rescaled(draws: Array, cells: Cells) -> Array:
 def typical_sizes(cells: Cells) -> Array:
     """How much one more independent unit would add to each cell of a tally whose first axis is the truth.
 
-    That is a row, or a row's price. Among clusters it is what they add to that cell, and for a cell that is
-    still empty, a whole cluster: one more host could raise nothing but false alarms.
+    That is a row, or a row's price. Among clusters it grows with how much they differ in that cell, and for a cell
+    that is still empty it is a whole cluster: one more host could raise nothing but false alarms.
     """
     shape, truth = cells.shape[:-1], cells.keys[0]
 
@@ -159,11 +168,21 @@ def typical_sizes(cells: Cells) -> Array:
     row = np.where(amount > 0, ratio(by_class(cells.squares), amount), 1.0)
     if cells.cluster_places == 1:
         return np.broadcast_to(row, shape)
+
+    def by_cell(values: Array) -> Array:
+        return np.bincount(cells.index // cells.cluster_places, values, math.prod(shape)).reshape(shape)
+
     classes = cells.regroup([truth], shape[:1])
-    cluster = np.bincount(classes.keys[0], classes.unit_squares, shape[0]).reshape(amount.shape)
-    cluster = np.where(amount > 0, ratio(cluster, amount), 1.0)
-    squares = np.bincount(cells.index // cells.cluster_places, cells.unit_squares, math.prod(shape)).reshape(shape)
-    return (squares + cluster * row) / (cells.dense() + row)  # type: ignore[no-any-return]
+    squares = np.bincount(classes.keys[0], classes.unit_squares, shape[0]).reshape(amount.shape)
+    cluster, share = np.where(amount > 0, ratio(squares, amount), 1.0), np.nan_to_num(ratio(cells.dense(), amount))
+    of_class = classes.amount[classes.index.searchsorted(truth * cells.cluster_places + cells.keys[-1])]
+    products = np.where(cells.is_independent, cells.squares, cells.amount * of_class)
+    scatter = by_cell(cells.unit_squares) - 2 * share * by_cell(products) + share**2 * squares
+    dispersion = (scatter + cluster * row) / (cells.dense() * (1 - share) + row)
+    sizes: Array = without_noise(
+        np.minimum(row + _UNSEEN_SKEW * (dispersion - row).clip(min=0), np.maximum(cluster, row))
+    )
+    return sizes
 
 
 def design_effects(cells: Cells, *, with_prior: bool = True) -> Array:
