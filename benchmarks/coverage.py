@@ -85,7 +85,7 @@ SCENARIOS = (
     Scenario("100 attacks in 2,000, recall 0.99", 100, 1900, 0.999, 2.05),
     Scenario("200 uneven hosts, `--cluster`", 1000, 19_000, 0.9, 2.0, 200, 0.4, True),
     Scenario("30 uneven hosts, `--cluster`", 600, 5400, 0.9, 1.5, 30, 0.4, True),
-    Scenario("200 uneven hosts, no `--cluster`", 1000, 19_000, 0.9, 2.0, 200, 0.4),
+    Scenario("200 uneven hosts, `--cluster none`", 1000, 19_000, 0.9, 2.0, 200, 0.4),
 )
 
 
@@ -101,7 +101,7 @@ def coverage(scenario, runs):
             score=["a", "b"],
             threshold=scenario.threshold,
             cost={"fp": FP_PRICE, "fn": FN_PRICE},
-            cluster="host" if scenario.clustered else None,
+            cluster="host" if scenario.clustered else "none",
             max_fpr=MAX_FPR,
             resamples=1000,
             seed=seed,

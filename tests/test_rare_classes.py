@@ -39,12 +39,13 @@ def test_intervals_hold_the_truth_with_classes_of_three_rows():
     fp[:2] = (sizes - tp)[1:].sum(), sizes[0] - tp[0]
     truths = {"macro_f1": np.mean(2 * tp / (tp + sizes + fp)), "macro_precision": np.mean(tp / (tp + fp))}
     random, truth, held = np.random.default_rng(0), np.repeat(np.arange(19), sizes), np.zeros(2)
+    widths = []
     for _ in range(60):
         matrix = idseval.confusion(truth, np.where(random.random(len(truth)) < recalls[truth], truth, truth == 0))
         intervals = {name: matrix.interval(name, resamples=400) for name in truths}
         held += [intervals[name].low <= value <= intervals[name].high for name, value in truths.items()]
-        assert intervals["macro_f1"].high - intervals["macro_f1"].low < 0.45
-    assert held.min() >= 55
+        widths.append(intervals["macro_f1"].high - intervals["macro_f1"].low)
+    assert held.min() >= 55 and np.mean(widths) < 0.38
 
 
 @pytest.mark.parametrize(("rows", "high"), [(30, 0.491), (10, 0.492), (9, 0.742)])

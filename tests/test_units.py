@@ -168,3 +168,9 @@ def test_independent_rows_are_called_dependent_about_as_often_as_stated(sizes):
     verdicts = [dependence(rows, sums, sums, 0.1) for sums in hits]
     assert verdicts.count(Evidence.DEPENDENT) / 2000 == approx(0.1, abs=0.025)
     assert set(verdicts) == {Evidence.DEPENDENT, Evidence.INDEPENDENT}
+
+
+def test_a_detector_that_is_better_on_every_host_is_decisively_so():
+    report = evaluate(benign_flows(30, "host").with_columns(never=False), pred=["y_pred", "never"], cost="fp=1,fn=1")
+    assert report.result.settings.units.endswith("30 hosts (src_ip).")
+    assert report.result.comparisons[0].differences["cost"].p < 0.001

@@ -67,7 +67,8 @@ VERDICTS = [
     (partial(counts, C, A, cost="fp=1,fn=1"), f"A is cheaper ... {C_LOSES}"),
     (partial(counts, A, B, "D:tp=99,fp=100,fn=1,tn=800", cost="fp=100,fn=1"), "B is cheapest ... D wins when a false "
      "alarm costs less than 0.1 misses. A wins when a false alarm costs 0.1 to 8 misses."),
-    (partial(counts, A, B, cost="fp=1,fn=1,tp=0.5"), "A is cheaper (65 against 80), but this data cannot tell them apart."),
+    (partial(counts, A, B, cost="fp=1,fn=1,tp=0.5"),
+     "A is cheaper (65 against 80), but this data cannot tell them apart."),
     (partial(counts, A, B, metric="FPR"), "B has the better false alarm rate (0.005556 against 0.01111), but ..."),
     (partial(counts, A, B, metric="f0.5", cost="fp=100,fn=1"), "A has the better F0.5 (0.9 against 0.7812), ..."),
     (partial(counts, A, metric="mcc"), f"MCC of A: 0.8889 (# to #). {A_ALONE}"),

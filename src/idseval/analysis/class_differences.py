@@ -53,7 +53,8 @@ def class_differences(
 def _resampled(
     matrices: Sequence[Cells], joint: Cells | None, prices: Sequence[Array | None], method: str, sampler: Sampler
 ) -> Resampled:
-    priors = [class_prior(matrices[at], prices[at], sampler, hits=joint is None, stream=at) for at in (0, 1)]
+    rivals = (None, None) if joint is None else matrices[::-1]
+    priors = [class_prior(matrices[at], prices[at], sampler, rival=rivals[at], stream=at) for at in (0, 1)]
     if joint is not None:
         one, other = draw_classes(joint, prices[0], sampler)
         draws = [(one.plus(priors[0]), other), (one, other.plus(priors[1]))]

@@ -12,7 +12,7 @@ from idseval.metrics.multiclass import from_margins, one_against_rest
 from idseval.statistics.counts import CountIntervals
 from idseval.statistics.intervals import LEVEL, Interval, critical_value, percentiles
 from idseval.statistics.jackknife import Deletions
-from idseval.statistics.sampler import PRIOR, Sampler, Term, effective_units, typical_sizes
+from idseval.statistics.sampler import PRIOR, Sampler, Term, effective_units, pooled_sizes, typical_sizes
 from idseval.tally.cells import Cells
 from idseval.typedefs import ROUNDING, Array
 
@@ -121,20 +121,31 @@ class _AverageIntervals(CountIntervals):
 def resample_classes(cells: Cells, prices: Array | None, sampler: Sampler) -> ClassDraws:
     """One detector's resamples, with their prior."""
     [drawn] = draw_classes(cells, prices, sampler)
-    return drawn.plus(class_prior(cells, prices, sampler, hits=True))
+    return drawn.plus(class_prior(cells, prices, sampler))
 
 
-def class_prior(cells: Cells, prices: Array | None, sampler: Sampler, *, hits: bool, stream: int = 0) -> ClassDraws:
-    """Pseudo-errors, and perhaps pseudo-hits, for each class that has rows. With two equal classes this is
-    Jeffreys' prior. It thins out over the rarest classes, lest many small pushes add up to a large one.
+def class_prior(
+    cells: Cells, prices: Array | None, sampler: Sampler, *, rival: Cells | None = None, stream: int = 0
+) -> ClassDraws:
+    """Pseudo-errors for each class that has rows; and pseudo-hits, unless a `rival` on the same rows shares those.
+
+    With two equal classes this is Jeffreys' prior. It thins out over the rarest classes, lest many small pushes add
+    up to a large one.
     """
-    truth, predicted = cells.keys[:2]
-    classes = cells.shape[0]
-    by_error = cells.regroup([truth, truth != predicted], (classes, 2))
+    classes, by_error = cells.shape[0], _by_error(cells)
+    sizes = typical_sizes(by_error)
+    if rival is not None:
+        both = by_error, _by_error(rival)
+        sizes = pooled_sizes(np.array([typical_sizes(it) for it in both]), np.array([it.dense() for it in both]))
     rows = by_error.dense().sum(axis=1, keepdims=True)
     has_rows = rows > 0
     mass = PRIOR * math.sqrt(2 / effective_units(1 / rows[has_rows]))
-    tp, fn = np.moveaxis(sampler.prior(typical_sizes(by_error) * has_rows, mass, stream), -1, 0)
+    tp, fn = np.moveaxis(sampler.prior(sizes * has_rows, mass, stream), -1, 0)
     # Each pseudo-error is taken for a neighbouring class.
     cost = np.zeros(len(fn)) if prices is None else fn @ (prices.sum(axis=1) / max(classes - 1, 1))
-    return ClassDraws(tp * hits, fn, np.roll(fn, 1, axis=1), cost)
+    return ClassDraws(tp * (rival is None), fn, np.roll(fn, 1, axis=1), cost)
+
+
+def _by_error(cells: Cells) -> Cells:
+    truth, predicted = cells.keys[:2]
+    return cells.regroup([truth, truth != predicted], (cells.shape[0], 2))

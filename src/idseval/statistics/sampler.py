@@ -185,6 +185,13 @@ def typical_sizes(cells: Cells) -> Array:
     return sizes
 
 
+def pooled_sizes(sizes: Array, amounts: Array) -> Array:
+    """For two detectors' errors, which lie on the first axis. If the two were alike, so would be their next errors."""
+    means = ratio((sizes * amounts).sum(axis=0), amounts.sum(axis=0))
+    pooled: Array = without_noise(np.where(np.isnan(means), sizes.max(axis=0), means))
+    return pooled
+
+
 def design_effects(cells: Cells, *, with_prior: bool = True) -> Array:
     """For a tally by group and a yes or no: how many of each group's rows are worth one independent row.
 
