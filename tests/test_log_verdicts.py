@@ -192,3 +192,18 @@ def test_a_result_of_an_earlier_release_serves_as_the_gate(lab):
     assert idseval.evaluate(truth, alerts={"A": lab / "B/eve.json"}, **run).result.verdict[0] == (
         "The gate FAILED: B is gone from this run; A loses E14, E15 and E7."
     )
+
+
+def test_logs_on_benign_traffic_alone_are_ranked_by_false_alerts(write):
+    result = judge(write, BENIGN, {"old": alerts(BENIGN[:5]), "new": []}, base_rate=0.01, cost="fp=1,fn=1").result
+    assert result["detectors"]["old"]["projection"]["cost_per_flow"] == {
+        "value": None,
+        "undefined": "there are no attacks",
+    }
+    verdict = judge(write, BENIGN, {"old": alerts(BENIGN[:5]), "new": []}).result["verdict"]
+    assert verdict[0].startswith("new finds as much with fewer false alerts (0 against 5)")
+
+
+def test_a_log_needs_to_know_what_is_benign(write):
+    with pytest.raises(idseval.InputError, match="do not say which is benign, and an alert log needs to know"):
+        judge(write, [FLOOD[0] | {"label": "x"}, FLOOD[1] | {"label": "y"}], FLOODED[:1])

@@ -87,9 +87,18 @@ def test_the_winner_changes_at_the_break_even_ratio(show):
     assert "Flagging everything would cost less: 0.9." in page.inner_text("#winner")
 
 
+def test_the_controls_count_a_logs_alerts_as_the_projection_does(show, lab):
+    report = idseval.evaluate(lab / "truth.csv", alerts=lab / "A/eve.json", base_rate=0.01, flows_per_day=5000)
+    page, [detector] = show(report), report.result.detectors.values()
+    assert column(page, "alerts") == pytest.approx([detector.projection.alerts_per_day.value])
+    assert column(page, "precision") == pytest.approx([detector.projection.precision.value])
+
+
 def test_the_controls_agree_with_python(show, demo):
     page, detectors = show(demo), demo.result.detectors.values()
     assert page.locator(".chart svg").count() == page.locator(".chart").count() == 12
+    assert winners(page) == [demo.result.comparisons[0].better]
+    page.click("#reset")
     assert column(page, "cost") == pytest.approx([detector.metrics["cost"].value for detector in detectors])
     page.click("#network")
     for name, figure in (("alerts", "alerts_per_day"), ("precision", "precision"), ("cost", "cost_per_day")):

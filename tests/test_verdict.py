@@ -71,6 +71,8 @@ VERDICTS = [
      "A is cheaper (65 against 80), but this data cannot tell them apart."),
     (partial(counts, A, B, metric="FPR"), "B has the better false alarm rate (0.005556 against 0.01111), but ..."),
     (partial(counts, A, B, metric="f0.5", cost="fp=100,fn=1"), "A has the better F0.5 (0.9 against 0.7812), ..."),
+    (partial(counts, A, B, metric="projection.precision", base_rate=0.01), "B has the better precision, projected ..."),
+    (partial(counts, A, B, metric="false alerts"), "B raises fewer false alerts (5 against 10), but this data ..."),
     (partial(counts, A, metric="mcc"), f"MCC of A: 0.8889 (# to #). {A_ALONE}"),
     (partial(counts, A, B, metric="recall", base_rate=0.01),
      "A has the better recall ...; at your base rate of 1%, 45% of A's and 47.6% of B's alerts are real. ..."),

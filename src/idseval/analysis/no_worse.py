@@ -31,11 +31,12 @@ class NoWorseThan:
 
     def requirements(self) -> list[Requirement]:
         saved, detectors = self.saved.result.detectors, self.run.detectors
+        no_figures = InputError(f"{self.saved.name} holds no detector's figures to compare with.")
         if not saved:
-            raise InputError(f"{self.saved.name} holds no detector's figures to compare with.")
+            raise no_figures
         pairs = {name: (counterpart(name, saved, "--no-worse-than"), now) for name, now in detectors.items()}
         gone = [name for name in saved if name not in detectors and len(saved) > 1]
-        return [
+        checked = [
             *(
                 Requirement(f"detector in {self.saved.name}", name, False, 0, 1, "is gone from this run")
                 for name in gone
@@ -45,6 +46,9 @@ class NoWorseThan:
             *(kept for name, pair in pairs.items() for kept in self._false_alerts(name, *pair)),
             *self._figures(pairs),
         ]
+        if not checked:
+            raise no_figures
+        return checked
 
     def notes(self) -> list[Finding]:
         if self._has_same_prices or self.saved.result.settings.cost is None:

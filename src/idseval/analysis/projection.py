@@ -95,7 +95,7 @@ def projected_prices(tally: DetectorTally, present: Array, criteria: Criteria) -
     prices = criteria.pricing.by_class([tally.labels[code] for code in present])
     assert prices is not None and tally.is_attack is not None and tally.counts is not None
     per_benign, per_attack = criteria.network.one_flow.scales(tally.counts)
-    if not np.isfinite(per_benign + per_attack):  # the flows lack a class that the network has
+    if np.isnan(per_benign + per_attack):  # the flows lack a class that the network has
         return np.full_like(prices, np.nan)
     scales: Array = np.where(tally.is_attack[present], per_attack, per_benign)
     return prices * scales[:, None]

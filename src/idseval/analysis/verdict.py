@@ -108,7 +108,8 @@ class _Contest:
         logs = [detector for detector in detectors.values() if detector.alerts]
         of_logs = bool(logs) and criteria.asked is None and basis in (ATTACKS_FOUND, FALSE_ALERTS, RECALL)
         if of_logs:
-            basis = ATTACKS_FOUND if logs[0].attacks and logs[0].attacks.total else RECALL
+            has_attacks = logs[0].attacks is not None and logs[0].attacks.total > 0
+            basis = ATTACKS_FOUND if has_attacks else RECALL if _best_first(detectors, [RECALL]) else FALSE_ALERTS
         best, *others = names = _best_first(detectors, [basis, FALSE_ALERTS] if of_logs else [basis])
         pairs = {pair.a if pair.b == best else pair.b: pair for pair in comparisons if best in (pair.a, pair.b)}
         against = {name: pairs[name] for name in others}

@@ -29,6 +29,7 @@ def tally_with_logs(
     options: Options,
     engine: Engine,
 ) -> tuple[FlowTally, dict[str, AlertTally], list[Finding]]:
+    flows.scheme.attack_mask("an alert log")
     units, settled, notes = alerted_flows(flows, engine), dict(thresholds), []
     for name, log in matcher.logs.items():
         if not isinstance(asked := thresholds.get(name), ThresholdRule):

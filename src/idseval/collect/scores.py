@@ -72,8 +72,8 @@ class Ranker:
             rule, ranking = replace(rule, design_effect=self._false_alarm_effect(name, rule.limit)), None
         if ranking is not None and rule.kind == "fpr" and not ranking.totals.attacks:
             rule, ranking = replace(rule, lowest=True), None
-        if priced and rule.network:
-            rule = replace(rule, prices=Prices(*map(float, rule.network.scales(self.class_sizes()))), network=None)
+        if priced and rule.network and (sizes := self.class_sizes()).attacks and sizes.benign:
+            rule = replace(rule, prices=Prices(*map(float, rule.network.scales(sizes))), network=None)
         if ranking is None or priced:
             detail = Detail(0, () if rule.on_hull else (rule,))
             [ranking], _ = self._rank(RankTarget(scores_of(name), priced=priced), detail)

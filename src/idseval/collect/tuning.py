@@ -59,7 +59,7 @@ class Tuning:
             _refuse_needing_attacks(rules, f"{table.name} has no labels")
             table, truth = replace(table, derived=_AllBenign()), _AllBenign.names[0]
         planner = Planner(table, columns.id)
-        planner.add_truth(truth, None if table.derived else columns.category)
+        planner.add_truth(truth, None if table.derived else table.get(columns.category))
         planner.add_detectors([], _tuned_scores(evaluated, rules), [])
         is_priced = any(rule.kind == "cost" for rule in rules.values())
         planner.add_amounts(options.uncertainty.weight, options.cost.columns if is_priced else {})

@@ -138,22 +138,20 @@ class Network(NamedTuple):
         return self != Network()
 
     def scales(self, counts: Counts) -> tuple[Any, Any]:
-        """How many benign and how many attack flows of one day each of these stands for."""
+        """How many benign and how many attack flows of one day each of these stands for; NaN if there are none
+        to stand for some.
+        """
         flows = counts.total if self.flows_per_day is None else self.flows_per_day
         rate = counts.attacks / counts.total if self.base_rate is None else self.base_rate
-        with np.errstate(invalid="ignore", divide="ignore"):
-            per_benign = np.where(rate < 1, np.divide(flows * (1 - rate), counts.benign), 0)
-            return per_benign, np.where(rate > 0, np.divide(flows * rate, counts.attacks), 0)
+        benign, attacks = (np.where(count > 0, count, np.nan) for count in (counts.benign, counts.attacks))
+        return np.where(rate < 1, flows * (1 - rate) / benign, 0), np.where(rate > 0, flows * rate / attacks, 0)
 
     def project(self, counts: Counts, of: Counts | None = None) -> Counts:
         """The counts that the same recall and false alarm rate would give in one day of this traffic. Sums of
         prices or of alerts are projected too, given the counts `of` their flows.
         """
         per_benign, per_attack = self.scales(counts if of is None else of)
-        with np.errstate(invalid="ignore"):
-            return Counts(
-                counts.tn * per_benign, counts.fp * per_benign, counts.fn * per_attack, counts.tp * per_attack
-            )
+        return Counts(counts.tn * per_benign, counts.fp * per_benign, counts.fn * per_attack, counts.tp * per_attack)
 
     def daily(self, count: float, flows: Counts) -> float:
         """Of something that grows with all traffic, such as alerts on no judged flow."""

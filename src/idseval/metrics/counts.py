@@ -44,7 +44,7 @@ class Counts(NamedTuple):
 
 
 def ratio(part: Any, whole: Any) -> Any:
-    """`part / whole`, and NaN where `whole` is 0."""
+    """`part / whole`, with no warning for 0 / 0, which is NaN."""
     if isinstance(whole, int | float) and whole:  # on small input, silencing NumPy costs more than the rest
         return part / whole
     with np.errstate(invalid="ignore", divide="ignore"):

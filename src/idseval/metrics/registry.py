@@ -354,6 +354,7 @@ _ENTRIES: tuple[Metric, ...] = (
     ),
     PROJECTED_COST,
     PROJECTED_F1,
+    Metric("projected_precision", "Precision, projected", PRECISION.formula, "Precision at your own base rate."),
     ATTACKS_FOUND,
     FALSE_ALERTS,
 )

@@ -9,7 +9,7 @@ from typing import Any, Final, Literal, NamedTuple, TypeAlias
 
 from idseval.errors import InputError, listing, quote
 from idseval.metrics.kinds import Metric, Use
-from idseval.metrics.registry import FALSE_ALERTS, METRICS, find_metric, used
+from idseval.metrics.registry import ATTACKS_FOUND, FALSE_ALERTS, METRICS, find_metric, used
 from idseval.named import as_list, named_values
 from idseval.read.words import share_in
 from idseval.result import json
@@ -67,11 +67,16 @@ def _known_metric(name: str, asker: str) -> Metric:
 
 def parse_metric(given: Any) -> Metric:
     """Also under the names that gates use, such as `classes.accuracy`, and with blanks or dashes."""
-    section, _, name = re.sub(r"[ -]", "_", str(given).strip().lower()).partition(".")
-    prefix = {"metrics": "", "classes": "class_", "projection": "projected_", "attacks": "attacks_"}.get(section)
-    if prefix is None:
-        return _known_metric(f"{section}.{name}".rstrip("."), "--metric")
-    return find_metric(prefix + (name or "found")) or _known_metric(name, "--metric")
+    name = re.sub(r"[ -]", "_", str(given).strip().lower())
+    if name in ("attacks", "attacks.found", "attacks.recall"):
+        return ATTACKS_FOUND
+    section, _, rest = name.partition(".")
+    prefix = {"metrics": "", "classes": "class_", "projection": "projected_"}.get(section)
+    return (
+        _known_metric(name, "--metric")
+        if prefix is None
+        else find_metric(prefix + rest) or _known_metric(rest, "--metric")
+    )
 
 
 def parse_margins(given: Any) -> Margins:

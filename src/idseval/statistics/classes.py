@@ -12,7 +12,7 @@ from idseval.metrics.multiclass import from_margins, one_against_rest
 from idseval.statistics.counts import CountIntervals
 from idseval.statistics.intervals import LEVEL, Interval, critical_value, percentiles
 from idseval.statistics.jackknife import Deletions
-from idseval.statistics.sampler import PRIOR, Sampler, Term, effective_units, pooled_sizes, typical_sizes
+from idseval.statistics.sampler import PAIRED_SKEW, PRIOR, Sampler, Term, effective_units, pooled_sizes, typical_sizes
 from idseval.tally.cells import Cells
 from idseval.typedefs import ROUNDING, Array
 
@@ -136,7 +136,9 @@ def class_prior(
     sizes = typical_sizes(by_error)
     if rival is not None:
         both = by_error, _by_error(rival)
-        sizes = pooled_sizes(np.array([typical_sizes(it) for it in both]), np.array([it.dense() for it in both]))
+        sizes = pooled_sizes(
+            np.array([typical_sizes(it, PAIRED_SKEW) for it in both]), np.array([it.dense() for it in both])
+        )
     rows = by_error.dense().sum(axis=1, keepdims=True)
     has_rows = rows > 0
     mass = PRIOR * math.sqrt(2 / effective_units(1 / rows[has_rows]))

@@ -90,5 +90,7 @@ def poisson_bounds(count: int) -> tuple[float, float]:
 def percentiles(draws: Array, level: float = LEVEL) -> tuple[Any, Any]:
     """The central interval of resampled values, which lie along the first axis."""
     ordered = np.sort(draws, axis=0)
-    tail = min(int(len(draws) * (1 - level) / 2), len(draws) - 1)
+    if ordered.ndim == 1 and not np.isnan(ordered[0]):  # in a few resamples, a figure can be undefined
+        ordered = ordered[~np.isnan(ordered)]
+    tail = min(int(len(ordered) * (1 - level) / 2), len(ordered) - 1)
     return ordered[tail], ordered[-1 - tail]

@@ -26,6 +26,8 @@ _NEARLY_EXPONENTIAL = 0.99  # exponentials are drawn ten times faster
 _SKETCH_WIDTH = 1_000
 _UNSEEN_SKEW = 2.5
 """Errors gather on a few bad hosts, which a sample tends to lack. This factor was chosen by simulation."""
+PAIRED_SKEW = 0.5
+"""Less is needed for a difference, whose skew has no side if the two detectors are alike."""
 
 Term = tuple[Array, Array | float]
 """For each cell, the total that it adds to, and with what factor."""
@@ -153,7 +155,7 @@ def rescaled(draws: Array, cells: Cells) -> Array:
     return draws * (cells.amount.sum() / totals)  # type: ignore[no-any-return]
 
 
-def typical_sizes(cells: Cells) -> Array:
+def typical_sizes(cells: Cells, skew: float = _UNSEEN_SKEW) -> Array:
     """How much one more independent unit would add to each cell of a tally whose first axis is the truth.
 
     That is a row, or a row's price. Among clusters it grows with how much they differ in that cell, and for a cell
@@ -178,10 +180,9 @@ def typical_sizes(cells: Cells) -> Array:
     of_class = classes.amount[classes.index.searchsorted(truth * cells.cluster_places + cells.keys[-1])]
     products = np.where(cells.is_independent, cells.squares, cells.amount * of_class)
     scatter = by_cell(cells.unit_squares) - 2 * share * by_cell(products) + share**2 * squares
-    dispersion = (scatter + cluster * row) / (cells.dense() * (1 - share) + row)
-    sizes: Array = without_noise(
-        np.minimum(row + _UNSEEN_SKEW * (dispersion - row).clip(min=0), np.maximum(cluster, row))
-    )
+    variance = cells.dense() * (1 - share) + row
+    seen, unseen = scatter / variance, cluster * row / variance
+    sizes: Array = without_noise((seen + unseen + skew * (seen - row).clip(min=0)).clip(row, np.maximum(cluster, row)))
     return sizes
 
 

@@ -11,7 +11,7 @@ from idseval.metrics.counts import Counts, difference
 from idseval.statistics.covariance import Covariance
 from idseval.statistics.intervals import LEVEL, Interval, critical_value, percentiles
 from idseval.statistics.jackknife import Spread
-from idseval.statistics.sampler import Sampler, pooled_sizes, rescaled, typical_sizes
+from idseval.statistics.sampler import PAIRED_SKEW, Sampler, pooled_sizes, rescaled, typical_sizes
 from idseval.tally.cells import Cells
 from idseval.tally.rounding import without_noise
 from idseval.typedefs import ROUNDING, Array
@@ -141,7 +141,9 @@ def paired_draws(cells: Cells, sampler: Sampler, *, rescale: bool = True) -> lis
     """Resamples of a tally by truth and two flags, as a's and b's counts: once with pseudo-errors for a, and
     once for b. At equal prices this gives McNemar's exact test.
     """
-    discordant = (np.array([table[:, 0, 1], table[:, 1, 0]]) for table in (typical_sizes(cells), cells.dense()))
+    discordant = (
+        np.array([table[:, 0, 1], table[:, 1, 0]]) for table in (typical_sizes(cells, PAIRED_SKEW), cells.dense())
+    )
     sizes = np.broadcast_to(pooled_sizes(*discordant)[:, None, None], _ONLY_A_WRONG.shape)
     draws, prior = sampler.cells(cells), sampler.prior(sizes)
     both = (draws + prior * wrong for wrong in (_ONLY_A_WRONG, _ONLY_A_WRONG.transpose(0, 2, 1)))

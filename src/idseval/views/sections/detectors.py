@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 
 from idseval.metrics.kinds import Use
+from idseval.metrics.registry import PROJECTED_COST, PROJECTED_F1
 from idseval.result.model import Classes, Detector, Result
 from idseval.result.phrases import amount, joined, percent
 from idseval.result.values import Measure
@@ -22,8 +23,13 @@ def _threshold(detector: Detector, threshold: float | None) -> Row:
 
 
 def summary(result: Result) -> Iterator[Row]:
+    """With the figure of the user's network, where that decides."""
+    bases = {pair.basis for pair in result.comparisons}
     for name, detector in result.detectors.items():
-        yield {"Detector": name, **measures(detector.all_metrics, Use.SUMMARY)}
+        there = detector.projection
+        projected = {PROJECTED_COST.name: there.cost_per_flow, PROJECTED_F1.name: there.f1} if there else {}
+        deciding = {title(basis): figure for basis, figure in projected.items() if basis in bases}
+        yield {"Detector": name, **measures(detector.all_metrics, Use.SUMMARY), **deciding}
 
 
 def metrics(result: Result, *, in_brief: bool = False) -> Iterator[Row]:

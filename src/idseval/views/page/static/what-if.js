@@ -136,7 +136,9 @@ rows.forEach((row, at) =>
 on(byId("tune"), "change", ({ checked }) => {
   state.points = detectors.map((detector) => (checked ? null : (detector.start ?? chosen(detector, null).point)));
 });
-on(byId("network"), "click", () => Object.assign(state, { rate: network.rate, flows: network.flows ?? state.flows }));
+const toNetwork = () => Object.assign(state, { rate: network.rate, flows: network.flows ?? state.flows });
+on(byId("network"), "click", toNetwork);
 on(byId("reset"), "click", reset);
 reset();
+if (network && projects) toNetwork();
 show();
