@@ -83,6 +83,15 @@ def test_every_spelling_of_a_flows_time_is_the_same_moment(write, time, options)
     assert judge(write, flows, [eve("2024-03-25T14:00:30Z")], tolerance=0, **options).fates == ["x"]
 
 
+@pytest.mark.parametrize(
+    "fractions", [["", ""], [".250", ".500"], [".250000000", ".500000000"], [".250", ".5"], ["", ".5"]]
+)
+def test_fractions_of_a_second_may_have_any_width(write, fractions):
+    times = [f"2024-03-05T14:00:0{at}{fraction}Z" for at, fraction in enumerate(fractions)]
+    log = [eve(at + float(f"0{fraction}")) for at, fraction in enumerate(fractions)]
+    assert judge(write, [flow(time, time, time) for time in times], log, tolerance=0).fates == times
+
+
 def test_a_twelve_hour_clock_moves_only_one_to_eight(write):
     hours = {"00:59:59": "00:59:59", "01:00:00": "13:00:00", "07:59:59": "19:59:59", "08:00:00": "08:00:00"}
     flows = [flow(hour, f"2024-03-05 {hour}", f"2024-03-05 {hour}") for hour in hours]

@@ -23,7 +23,7 @@ _CLOCKS = (
 )
 _YEAR_FIRST = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d")
 _MONTH_BY_NAME = ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y", "%d %B %Y", "%B %d, %Y")
-_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.\d+)?(Z?)")
+_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.(\d+))?(Z?)")
 # With dots, the day always comes first.
 _EITHER_ORDER = r"^(\d\d?)[-/](\d\d?)[-/]\d\d"
 _UNIX_DAY = 25_569  # 1 January 1970, as spreadsheets number it
@@ -93,8 +93,13 @@ def _plain_iso(cells: pl.Series) -> pl.Series | None:
     """The times of cells that are all in one plain ISO 8601 form, which is the usual case and a fast one."""
     if cells.dtype != pl.String or cells.is_empty() or not (form := _PLAIN_ISO.fullmatch(cells[0] or "")):
         return None
-    times = _evaluated(cells, from_pattern(pl.first(), f"%Y-%m-%d{form[1]}%H:%M:%S%.f{form[2]}"))
-    return times if times.null_count() == cells.null_count() else None
+    # Polars reads a fraction of a stated width seven times faster than one of any width.
+    fixed = {0: "", 3: ".%3f", 6: ".%6f", 9: ".%9f"}.get(len(form[2] or ""), "%.f")
+    for fraction in dict.fromkeys((fixed, "%.f")):
+        times = _evaluated(cells, from_pattern(pl.first(), f"%Y-%m-%d{form[1]}%H:%M:%S{fraction}{form[3]}"))
+        if times.null_count() == cells.null_count():
+            return times
+    return None
 
 
 def _from_text(text: pl.Series, written: ColumnFormat) -> pl.Series:
