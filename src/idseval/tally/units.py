@@ -8,7 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from idseval.align.account import is_attack_code
-from idseval.align.batch import ATTACK_ID, CLUSTER, HOST, HOST_CODES, IS_ATTACK, START, TRUTH, Batch, Role, RoleKind
+from idseval.align.batch import (
+    ATTACK_ID,
+    CLUSTER,
+    HOST,
+    HOST_CODES,
+    IS_ATTACK,
+    START,
+    TRUTH,
+    WEIGHT,
+    Batch,
+    Role,
+    RoleKind,
+)
 from idseval.align.flows import Flows
 from idseval.align.recode import Groups
 from idseval.engine.base import Engine
@@ -37,6 +49,10 @@ class Partition(NamedTuple):
     by_attack: bool = False
     by_host: bool = False
     span: int = 0
+
+    @property
+    def roles(self) -> list[Role]:
+        return [role for role, is_used in ((HOST, self.by_host), (START, self.span)) if is_used]
 
     def codes(self, batch: Batch) -> Array:
         """0 for a flow that is in no unit."""
@@ -83,13 +99,25 @@ class Outputs:
             values.append(batch[role] != batch.truth if role.name in self.naming else batch[role])
             if role.name in self.naming and self.is_attack is not None:
                 values.append(is_attack_code(batch[role], self.is_attack))
-        for role, (low, high) in self.score_ranges.items():
-            # Compressed, lest one huge score hide all others.
-            start, stop = np.arcsinh([low, high])
-            values.append((np.arcsinh(np.maximum(batch[role], low)) - start) / (stop - start or 1))
-            if batch[role].min(initial=0) == UNSCORED:
-                values[-1] = np.where(batch[role] == UNSCORED, -1, values[-1])
+        return values + [_scaled(batch[role], low, high) for role, (low, high) in self.score_ranges.items()]
+
+    @property
+    def roles(self) -> list[Role]:
+        return [*self.predictions, *self.score_ranges]
+
+
+def _scaled(scores: Array, low: float, high: float) -> Array:
+    """Within 0 to 1, and -1 for no score. Wide scores are compressed, lest a huge one hide all others."""
+    is_scored = scores > UNSCORED
+    values = scores if is_scored.all() else scores[is_scored]
+    if high - low > 1:
+        values, (low, high) = np.arcsinh(values), np.arcsinh([low, high])
+    values = (values - low) / (high - low or 1)
+    if len(values) == len(scores):
         return values
+    scaled = np.full(len(scores), -1.0)
+    scaled[is_scored] = values
+    return scaled
 
 
 @dataclass(frozen=True)
@@ -110,7 +138,8 @@ class Strata:
         return [stratum for stratum in Stratum if stratum in seen]
 
     def sums(self, stratum: Stratum, partition: Partition) -> UnitSums:
-        jobs = [(batch, stratum, self._attacks, partition, self.outputs) for batch in self.flows.batches]
+        needed = [TRUTH, IS_ATTACK, ATTACK_ID, WEIGHT, *self.outputs.roles, *partition.roles]
+        jobs = [(batch.pick(*needed), stratum, self._attacks, partition, self.outputs) for batch in self.flows.batches]
         codes, totals = np.zeros(0, np.int64), None
         for more_codes, more in self.engine.map(_sum_batch, jobs, "Looking for independent units"):
             if totals is not None:
@@ -176,8 +205,17 @@ def _sum_batch(
 
 
 def _first_spans(batch: Batch, stratum: Stratum, attacks: int, spans: int) -> list[Array]:
-    seconds = np.unique(batch[START][_is_in(stratum, batch, attacks) & (batch[START] > 0)] // _SECOND)
-    return [np.unique(seconds // length)[:spans] for length in _SPAN_SECONDS]
+    """For each usual length, the first few spans that hold a flow."""
+    starts = np.sort(batch[START][_is_in(stratum, batch, attacks) & (batch[START] > 0)])
+    firsts = []
+    for length in (seconds * _SECOND for seconds in _SPAN_SECONDS):
+        filled: list[int] = []
+        row = 0
+        while row < len(starts) and len(filled) < spans:
+            filled.append(int(starts[row]) // length)
+            row = int(starts.searchsorted((filled[-1] + 1) * length))
+        firsts.append(np.array(filled, np.int64))
+    return firsts
 
 
 def _with_clusters(
