@@ -174,3 +174,23 @@ def test_a_detector_that_is_better_on_every_host_is_decisively_so():
     report = evaluate(benign_flows(30, "host").with_columns(never=False), pred=["y_pred", "never"], cost="fp=1,fn=1")
     assert report.result.settings.units.endswith("30 hosts (src_ip).")
     assert report.result.comparisons[0].differences["cost"].p < 0.001
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"cost": "fp=1,fn=loss"}, {"cost": "kdd99"}, {"classes": "kdd99"}], ids=range(4)
+)
+@pytest.mark.parametrize(("agreeing", "decisive"), [(12, True), (5, False)])
+def test_beside_a_flood_a_gap_is_decisive_only_if_the_small_attacks_agree(options, agreeing, decisive):
+    attack = np.r_[np.zeros(3000, int), np.arange(1, 13), np.full(100, 99)]
+    truth = np.where(attack == 99, "normal", "dos")
+    by_a = np.where(attack <= agreeing, truth, "normal")
+    flows = {
+        "label": truth,
+        "attack_id": attack,
+        "loss": 1 + attack,
+        "A": by_a,
+        "B": np.where(by_a == truth, "normal", truth),
+    }
+    [pair] = evaluate(flows, pred=["A", "B"], resamples=2000, **options).result.comparisons
+    gap = pair.differences[pair.basis]
+    assert (pair.better, pair.decisive, gap.low * gap.high >= 0) == ("A", decisive, decisive)

@@ -1,6 +1,8 @@
 """The differences between two detectors that name classes."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -61,13 +63,20 @@ def _resampled(
     else:
         one, other = (draw_classes(matrices[at], prices[at], sampler, at + 1)[0].plus(priors[at]) for at in (0, 1))
         draws = [(one, other)]
-    return Resampled((_as_one_draw(matrices[0], prices[0]), _as_one_draw(matrices[1], prices[1])), draws, method)
+    observed = _as_one_draw(matrices[0], prices[0]), _as_one_draw(matrices[1], prices[1])
+    if joint is None or sampler.cluster_sizes is None:
+        return Resampled(observed, draws, method)
+    return Resampled(observed, draws, method, swapped_classes(joint, observed, prices[0], sampler))
 
 
 def _as_one_draw(cells: Cells, prices: Array | None) -> ClassDraws:
     matrix = cells.dense()
     counts, cost = one_against_rest(matrix), 0 if prices is None else (matrix * prices).sum()
     return ClassDraws(counts.tp[None], counts.fn[None], counts.fp[None], np.array([cost]))
+
+
+def _of_counts(metric: ClassMetric, drawn: ClassDraws) -> Any:
+    return metric(drawn.counts)
 
 
 def _tested(
@@ -78,19 +87,17 @@ def _tested(
     sampler: Sampler,
 ) -> dict[str, Difference]:
     """With rare classes the bootstrap alone is too sure, so a second method has a say."""
-    first, second = (observed.counts for observed in resampled.observed)
-    draws = [(one.counts, other.counts) for one, other in resampled.draws]
-    gaps = {metric.name: Resampled((first, second), draws, resampled.method).difference(metric) for metric in metrics}
+    gaps = {metric.name: resampled.difference(partial(_of_counts, metric)) for metric in metrics}
     if joint is None:
         of_a, of_b = map(Deletions.of, matrices)
         averages = (metric for metric in metrics if metric.by_class)
         return gaps | {it.name: with_spread(gaps[it.name], of_a.spread(it) - of_b.spread(it)) for it in averages}
     truth, by_a, by_b, _ = joint.keys
     wrong = joint.regroup([truth != by_a, truth != by_b], (2, 2)).dense()
-    one, other = swapped_classes(joint, first, second, sampler)
+    one, other = resampled.swapped or swapped_classes(joint, resampled.observed, None, sampler)
     return {
         metric.name: with_mcnemar(gaps[metric.name], wrong[1, 0], wrong[0, 1])
         if metric.is_share and sampler.cluster_sizes is None
-        else with_permutation(gaps[metric.name], metric(one) - metric(other))
+        else with_permutation(gaps[metric.name], metric(one.counts) - metric(other.counts))
         for metric in metrics
     }

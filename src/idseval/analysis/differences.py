@@ -22,7 +22,7 @@ from idseval.metrics.registry import (
     of_kind,
 )
 from idseval.statistics.counts import is_share
-from idseval.statistics.tests import Difference, Resampled, of_covariance, paired_draws, with_mcnemar
+from idseval.statistics.tests import Difference, Resampled, of_covariance, paired_draws, swapped_flags, with_mcnemar
 from idseval.tally.cells import Cells
 
 
@@ -51,11 +51,12 @@ def _of_counts(
         if joint
         else [(sampler.binary(a.outcome.cells, 1), sampler.binary(b.outcome.cells, 2))]
     )
-    resampled = Resampled((a.counts, b.counts), draws, method)
+    resampled = Resampled((a.counts, b.counts), draws, method, swapped_flags(joint, sampler) if joint else None)
     gaps = {name: resampled.difference(formula) for name, formula in _formulas(criteria).items()}
     if pair.priced is not None and (prices := criteria.pricing.prices) is not None:
         flows = a.counts
-        resampled = Resampled((a.paid, b.paid), paired_draws(pair.priced, sampler, rescale=False), method)
+        draws = paired_draws(pair.priced, sampler, rescale=False)
+        resampled = Resampled((a.paid, b.paid), draws, method, swapped_flags(pair.priced, sampler))
         gaps[COST.name] = resampled.difference(prices)
         gaps[COST_PER_FLOW.name] = resampled.difference(lambda paid: prices(paid) / flows.total)
         if criteria.network.base_rate is not None:

@@ -71,20 +71,20 @@ def draw_classes(
     ]
 
 
-def swapped_classes(joint: Cells, first: Counts, second: Counts, sampler: Sampler) -> tuple[Counts, Counts]:
-    """Two detectors' counts, had each unit's outputs gone to either of them at the toss of a coin."""
-    _, a, b, _ = joint.keys
+def swapped_classes(
+    joint: Cells, observed: tuple[ClassDraws, ClassDraws], prices: Array | None, sampler: Sampler
+) -> tuple[ClassDraws, ClassDraws]:
+    """Two detectors' tallies, had each unit's outputs gone to either of them at the toss of a coin."""
+    (first, second), (_, a, b, _) = observed, joint.keys
     if not (a != b).any():
-        return first, second
-    of_a, of_b = draw_classes(joint.only(a != b), None, sampler, stream=3, halves=True)
-    moved = np.array(of_b[:3]) - of_a[:3]
+        return observed
+    of_a, of_b = draw_classes(joint.only(a != b), prices, sampler, stream=3, halves=True)
 
-    def after(counts: Counts, change: Array) -> Counts:
-        kept = np.array([counts.tp, counts.fn, counts.fp])
-        drawn = kept + change
-        return from_margins(*np.where(drawn > ROUNDING * kept.sum(), drawn, 0))
+    def after(kept: ClassDraws, given: ClassDraws, taken: ClassDraws) -> ClassDraws:
+        parts = (np.subtract(had + gained, lost) for had, lost, gained in zip(kept, given, taken, strict=True))
+        return ClassDraws(*(part * (part > ROUNDING * part.max()) for part in parts))
 
-    return after(first, moved), after(second, -moved)
+    return after(first, of_a, of_b), after(second, of_b, of_a)
 
 
 def class_intervals(cells: Cells, drawn: ClassDraws, sampler: Sampler) -> CountIntervals:

@@ -96,6 +96,11 @@ class Sampler:
         in_parallel(fill, range(2))
         return weights
 
+    @cached_property
+    def _cluster_coins(self) -> Array:
+        assert self.cluster_sizes is not None
+        return self.random(102).integers(2, size=(self.resamples, self.cluster_sizes.shape[1] - 1)).astype(np.float64)
+
     def totals(
         self, cells: Cells, terms: Sequence[Term], width: int, stream: int = 0, *, halves: bool = False
     ) -> Array:
@@ -130,15 +135,13 @@ class Sampler:
         if not is_independent.all():
             clustered = cells.only(~is_independent)
             loads = loadings(~is_independent, clustered.keys[-1], cells.cluster_places - 1, clustered.amount)
-            totals += (random.random((self.resamples, len(loads))) < 0.5 if halves else self._cluster_weights) @ loads
+            totals += (self._cluster_coins if halves else self._cluster_weights) @ loads
         return totals
 
-    def cells(self, cells: Cells, stream: int = 0) -> Array:
+    def cells(self, cells: Cells, stream: int = 0, *, halves: bool = False) -> Array:
         """Resamples of a small tally, whole and with no prior."""
-        shape = cells.shape[:-1]
-        return self.totals(cells, [(cells.index // cells.cluster_places, 1.0)], math.prod(shape), stream).reshape(
-            -1, *shape
-        )
+        shape, places = cells.shape[:-1], cells.index // cells.cluster_places
+        return self.totals(cells, [(places, 1.0)], math.prod(shape), stream, halves=halves).reshape(-1, *shape)
 
     def prior(self, sizes: Array, mass: float = PRIOR, stream: int = 0) -> Array:
         """Resamples of the pseudo-counts for cells whose typical units have these sizes."""

@@ -18,6 +18,7 @@ from idseval.typedefs import ROUNDING, Array
 
 _FEW_DRAWS = 10
 _SAME = 1e-9
+_STRICTNESS = 5
 # Axes: truth, a's flag, b's flag. The outcomes in which only a is wrong:
 _ONLY_A_WRONG = np.array([[[0, 0], [1, 0]], [[0, 1], [0, 0]]])
 
@@ -51,12 +52,28 @@ def with_mcnemar(gap: Difference, only_a: float, only_b: float) -> Difference:
 
 def with_permutation(gap: Difference, null: Array) -> Difference:
     """Never surer than a permutation test, given the differences that it drew. The interval widens to agree."""
-    value, sizes = gap.interval.value, np.sort(np.abs(null))
-    p = (int(np.count_nonzero(sizes >= abs(value) * (1 - _SAME))) + 1) / (len(sizes) + 1)
-    if p <= _FEW_DRAWS / len(sizes):
-        p = min(p, max(p - 1 / len(sizes), two_sided(value, math.sqrt(np.mean(sizes**2)))))
+    sizes = np.sort(np.abs(null))
     reach = sizes[min(int((len(sizes) + 1) * LEVEL), len(sizes) - 1)]
-    return _no_surer(gap, (reach, reach), p)._replace(test="permutation")
+    return _no_surer(gap, (reach, reach), _permutation_p(gap.interval.value, null))._replace(test="permutation")
+
+
+def or_by_permutation(gap: Difference, null: Array) -> Difference:
+    """Where one cluster holds most rows, the bootstrap can say next to nothing. If nearly all clusters agree on the
+    sign, a strict permutation test still finds that, and the interval then stops at 0.
+    """
+    value, low, high, method = gap.interval
+    if gap.p < 1 - LEVEL or math.isnan(value) or (p := _STRICTNESS * _permutation_p(value, null)) >= 1 - LEVEL:
+        return gap
+    bounds = (max(low, 0), high) if value > 0 else (low, min(high, 0))
+    return Difference(Interval.around(value, bounds, method), p, test="permutation")
+
+
+def _permutation_p(value: float, null: Array) -> float:
+    """Beyond what the draws can resolve, it is extrapolated as a normal tail."""
+    p = (int(np.count_nonzero(~(np.abs(null) < abs(value) * (1 - _SAME)))) + 1) / (len(null) + 1)
+    if p > _FEW_DRAWS / len(null):
+        return p
+    return min(p, max(p - 1 / len(null), two_sided(value, math.sqrt(np.mean(null**2)))))
 
 
 def with_spread(gap: Difference, spread: Spread) -> Difference:
@@ -121,11 +138,16 @@ class Resampled:
     observed: tuple[Any, Any]
     draws: Sequence[tuple[Any, Any]]
     method: str
+    swapped: tuple[Any, Any] | None = None
+    """With clusters, the tallies had each unit's outputs gone to either detector at the toss of a coin."""
 
     def difference(self, formula: Callable[[Any], Any]) -> Difference:
         first, second = (float(np.squeeze(formula(tally))) for tally in self.observed)
         one_way, other_way = (formula(a) - formula(b) for a, b in (self.draws[0], self.draws[-1]))
-        return of_draws(difference(first, second), one_way, other_way, self.method)
+        gap = of_draws(difference(first, second), one_way, other_way, self.method)
+        return (
+            gap if self.swapped is None else or_by_permutation(gap, formula(self.swapped[0]) - formula(self.swapped[1]))
+        )
 
 
 def _tail(draws: Array) -> float:
@@ -149,6 +171,15 @@ def paired_draws(cells: Cells, sampler: Sampler, *, rescale: bool = True) -> lis
     both = (draws + prior * wrong for wrong in (_ONLY_A_WRONG, _ONLY_A_WRONG.transpose(0, 2, 1)))
     scaled = (rescaled(joint, cells) if rescale else joint for joint in both)
     return [(Counts.of(joint.sum(axis=3)), Counts.of(joint.sum(axis=2))) for joint in scaled]
+
+
+def swapped_flags(cells: Cells, sampler: Sampler) -> tuple[Counts, Counts] | None:
+    """For a tally by truth and two flags, what `Resampled.swapped` takes."""
+    if sampler.cluster_sizes is None:
+        return None
+    heads = sampler.cells(cells, stream=3, halves=True)
+    joint = (cells.dense() - heads).clip(min=0) + heads.transpose(0, 1, 3, 2)
+    return Counts.of(joint.sum(axis=3)), Counts.of(joint.sum(axis=2))
 
 
 def of_covariance(value: float, covariance: Covariance, a: int, b: int, largest: float = 1) -> Difference:
