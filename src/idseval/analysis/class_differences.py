@@ -64,7 +64,7 @@ def _resampled(
         one, other = (draw_classes(matrices[at], prices[at], sampler, at + 1)[0].plus(priors[at]) for at in (0, 1))
         draws = [(one, other)]
     observed = _as_one_draw(matrices[0], prices[0]), _as_one_draw(matrices[1], prices[1])
-    if joint is None or sampler.cluster_sizes is None:
+    if joint is None:
         return Resampled(observed, draws, method)
     return Resampled(observed, draws, method, swapped_classes(joint, observed, prices[0], sampler))
 
@@ -88,13 +88,13 @@ def _tested(
 ) -> dict[str, Difference]:
     """With rare classes the bootstrap alone is too sure, so a second method has a say."""
     gaps = {metric.name: resampled.difference(partial(_of_counts, metric)) for metric in metrics}
-    if joint is None:
+    if joint is None or resampled.swapped is None:
         of_a, of_b = map(Deletions.of, matrices)
         averages = (metric for metric in metrics if metric.by_class)
         return gaps | {it.name: with_spread(gaps[it.name], of_a.spread(it) - of_b.spread(it)) for it in averages}
     truth, by_a, by_b, _ = joint.keys
     wrong = joint.regroup([truth != by_a, truth != by_b], (2, 2)).dense()
-    one, other = resampled.swapped or swapped_classes(joint, resampled.observed, None, sampler)
+    one, other = resampled.swapped
     return {
         metric.name: with_mcnemar(gaps[metric.name], wrong[1, 0], wrong[0, 1])
         if metric.is_share and sampler.cluster_sizes is None

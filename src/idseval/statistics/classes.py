@@ -141,7 +141,9 @@ def class_prior(
         )
     rows = by_error.dense().sum(axis=1, keepdims=True)
     has_rows = rows > 0
-    mass = PRIOR * math.sqrt(2 / effective_units(1 / rows[has_rows]))
+    rarest = effective_units(1 / rows[has_rows])
+    # A difference has a permutation test to fall back on, so its prior thins out over all classes.
+    mass = PRIOR * math.sqrt(2 / (rarest if rival is None else max(classes, 2)))
     tp, fn = np.moveaxis(sampler.prior(sizes * has_rows, mass, stream), -1, 0)
     # Each pseudo-error is taken for a neighbouring class.
     cost = np.zeros(len(fn)) if prices is None else fn @ (prices.sum(axis=1) / max(classes - 1, 1))

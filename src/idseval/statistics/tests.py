@@ -58,8 +58,8 @@ def with_permutation(gap: Difference, null: Array) -> Difference:
 
 
 def or_by_permutation(gap: Difference, null: Array) -> Difference:
-    """Where one cluster holds most rows, the bootstrap can say next to nothing. If nearly all clusters agree on the
-    sign, a strict permutation test still finds that, and the interval then stops at 0.
+    """Where one cluster holds most rows, or many classes are rare, the prior can drown a gap. If nearly all units agree
+    on its sign, a strict permutation test still finds it, and the interval then stops at 0.
     """
     value, low, high, method = gap.interval
     if gap.p < 1 - LEVEL or math.isnan(value) or (p := _STRICTNESS * _permutation_p(value, null)) >= 1 - LEVEL:
@@ -139,7 +139,7 @@ class Resampled:
     draws: Sequence[tuple[Any, Any]]
     method: str
     swapped: tuple[Any, Any] | None = None
-    """With clusters, the tallies had each unit's outputs gone to either detector at the toss of a coin."""
+    """The tallies, had each unit's outputs gone to either detector at the toss of a coin."""
 
     def difference(self, formula: Callable[[Any], Any]) -> Difference:
         first, second = (float(np.squeeze(formula(tally))) for tally in self.observed)
@@ -174,7 +174,7 @@ def paired_draws(cells: Cells, sampler: Sampler, *, rescale: bool = True) -> lis
 
 
 def swapped_flags(cells: Cells, sampler: Sampler) -> tuple[Counts, Counts] | None:
-    """For a tally by truth and two flags, what `Resampled.swapped` takes."""
+    """For a tally by truth and two flags, what `Resampled.swapped` takes. Independent rows have no need of it."""
     if sampler.cluster_sizes is None:
         return None
     heads = sampler.cells(cells, stream=3, halves=True)
