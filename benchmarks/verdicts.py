@@ -146,7 +146,7 @@ def print_table(headings, scenarios, runs, words):
 
 
 if __name__ == "__main__":
-    count, words = int(sys.argv[1]) if len(sys.argv) > 1 else 400, sys.argv[2:]
+    count, words = int(sys.argv[1]) if len(sys.argv) > 1 else 300, sys.argv[2:]
     of_units = ["False, `--cluster none`", "False, cost", "False, AUC", "Recall", "FPR", "AUC", "Gap found", "Width"]
     print_table(of_units, UNITS, count, words)
     print()
