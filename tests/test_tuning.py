@@ -111,3 +111,10 @@ def test_rows_that_cannot_give_the_threshold_are_refused(rule, rows, message):
     with pytest.raises(InputError) as error:
         tuned(rule, rows)
     assert str(error.value).startswith(message)
+
+
+@pytest.mark.parametrize(("base_rate", "threshold"), [(None, 0.4), (0.5, 0.4), (0.1, 0.9)])
+def test_rows_own_prices_are_weighed_at_the_base_rate(base_rate, threshold):
+    flows = {"label": [0, 0, 1, 1], "s": [0.1, 0.6, 0.4, 0.9], "loss": [0, 0, 3, 50]}
+    report = idseval.evaluate(flows, score="s", cost="fp=1,fn=loss", threshold="cost", base_rate=base_rate)
+    assert report.result.detectors["s"].threshold == threshold

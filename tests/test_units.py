@@ -194,3 +194,11 @@ def test_beside_a_flood_a_gap_is_decisive_only_if_the_small_attacks_agree(option
     [pair] = evaluate(flows, pred=["A", "B"], resamples=2000, **options).result.comparisons
     gap = pair.differences[pair.basis]
     assert (pair.better, pair.decisive, gap.low * gap.high >= 0) == ("A", decisive, decisive)
+
+
+def test_each_output_is_tested_against_its_own_mean():
+    random, rows = np.random.default_rng(3), np.full(30, 200.0)
+    hits = random.binomial(200, [[0.1], [0.6]], (2, 30)).astype(float)
+    assert dependence(rows, hits, hits, 0.1) == Evidence.INDEPENDENT
+    hits[0] = random.binomial(200, random.uniform(0, 0.2, 30))
+    assert dependence(rows, hits, hits, 0.1) == Evidence.DEPENDENT
