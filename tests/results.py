@@ -1,6 +1,16 @@
-"""Compare results as JSON, up to the last digits of their floats."""
+"""Pick parts of a report, and compare results as JSON, up to the last digits of their floats."""
 
 from pytest import approx
+
+
+def only(report):
+    [detector] = report.result.detectors.values()
+    return detector
+
+
+def cells(report):
+    counts = only(report).counts
+    return counts.tp, counts.fp, counts.fn, counts.tn
 
 
 def flat(part, path=""):

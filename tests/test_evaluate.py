@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from pytest import approx
-from results import assert_alike
+from results import assert_alike, cells, only
 from sklearn.metrics import roc_auc_score
 
 import idseval
@@ -22,16 +22,6 @@ FLOWS = {
     "site": ["x", "x", "y", "y", "x", "y"],
     "loss": [0, 0, 0, 5, 100, 1],
 }
-
-
-def only(report):
-    [detector] = report.result.detectors.values()
-    return detector
-
-
-def cells(report):
-    counts = only(report).counts
-    return counts.tp, counts.fp, counts.fn, counts.tn
 
 
 def codes(report):

@@ -9,23 +9,13 @@ import pandas as pd
 import polars as pl
 import pytest
 from pytest import approx
-from results import assert_alike
+from results import assert_alike, cells, only
 
 import idseval
 from idseval import Accumulator, InputError
 
 evaluate = partial(idseval.evaluate, resamples=100)
 BOUNDS = pytest.mark.parametrize("memory", [None, "1MB"])
-
-
-def only(report):
-    [detector] = report.result.detectors.values()
-    return detector
-
-
-def cells(report):
-    counts = only(report).counts
-    return counts.tp, counts.fp, counts.fn, counts.tn
 
 
 def slice_names(report):

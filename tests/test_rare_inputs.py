@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from results import only
 from sklearn.dummy import DummyClassifier
 
 import idseval
@@ -19,11 +20,6 @@ from idseval.read.raw_text import has_even_lines, has_padded_numbers, starts_wit
 evaluate = partial(idseval.evaluate, resamples=100)
 TRUTH = {"y_true": [0, 0, 1, 1]}
 FLAGS, SCORES = TRUTH | {"y_pred": [0, 1, 1, 1]}, TRUTH | {"score": [0.1, 0.6, 0.4, 0.9]}
-
-
-def only(report):
-    [detector] = report.result.detectors.values()
-    return detector
 
 
 def slices(column, by="g"):

@@ -50,6 +50,10 @@ class Account:
         if high > UNSCORED:
             self.score_ranges[role] = float(low), float(high)
 
+    def is_probability(self, role: Role) -> bool:
+        low, high = self.score_ranges.get(role, (0, 1))
+        return low >= 0 and high <= 1
+
     def add(self, other: "Account") -> None:
         self.evaluated += other.evaluated
         self.left_out += other.left_out

@@ -1,8 +1,6 @@
 """The differences between two detectors that name classes."""
 
 from collections.abc import Sequence
-from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -36,7 +34,7 @@ def class_differences(
     resampled = _resampled(matrices, joint, prices, method, sampler)
 
     compared = [metric for metric in criteria.class_metrics if Use.COMPARED in metric.use or metric is criteria.asked]
-    gaps = _tested(compared, resampled, matrices, joint, sampler)
+    gaps = _tested(compared, resampled.converted(lambda drawn: drawn.counts), matrices, joint, sampler)
     if prices[0] is None:
         return gaps
     flows = matrices[0].amount.sum()
@@ -75,10 +73,6 @@ def _as_one_draw(cells: Cells, prices: Array | None) -> ClassDraws:
     return ClassDraws(counts.tp[None], counts.fn[None], counts.fp[None], np.array([cost]))
 
 
-def _of_counts(metric: ClassMetric, drawn: ClassDraws) -> Any:
-    return metric(drawn.counts)
-
-
 def _tested(
     metrics: Sequence[ClassMetric],
     resampled: Resampled,
@@ -87,7 +81,7 @@ def _tested(
     sampler: Sampler,
 ) -> dict[str, Difference]:
     """With rare classes the bootstrap alone is too sure, so a second method has a say."""
-    gaps = {metric.name: resampled.difference(partial(_of_counts, metric)) for metric in metrics}
+    gaps = {metric.name: resampled.difference(metric) for metric in metrics}
     if joint is None or resampled.swapped is None:
         of_a, of_b = map(Deletions.of, matrices)
         averages = (metric for metric in metrics if metric.by_class)
@@ -98,6 +92,6 @@ def _tested(
     return {
         metric.name: with_mcnemar(gaps[metric.name], wrong[1, 0], wrong[0, 1])
         if metric.is_share and sampler.cluster_sizes is None
-        else with_permutation(gaps[metric.name], metric(one.counts) - metric(other.counts))
+        else with_permutation(gaps[metric.name], metric(one) - metric(other))
         for metric in metrics
     }

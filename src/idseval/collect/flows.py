@@ -124,8 +124,8 @@ def tally_flows(
 def known_cuts(flows: Flows, thresholds: Mapping[str, Threshold | ThresholdRule]) -> dict[Role, float]:
     """The thresholds that need no ranking, by the role of their scores."""
     cuts = {}
-    for role, (low, high) in flows.account.score_ranges.items():
-        default = _DEFAULT_THRESHOLD if low >= 0 and high <= 1 else None
+    for role in flows.account.score_ranges:
+        default = _DEFAULT_THRESHOLD if flows.account.is_probability(role) else None
         if role.kind == RoleKind.SCORE and isinstance(threshold := thresholds.get(role.name, default), Threshold):
             cuts[role] = threshold.value
     return cuts

@@ -98,8 +98,7 @@ class Ranker:
         return float(design_effects(cells, with_prior=False)[0])
 
     def is_probability(self, name: str) -> bool:
-        low, high = self._range(name)
-        return low >= 0 and high <= 1
+        return self.flows.account.is_probability(scores_of(name))
 
     def as_stored(self, name: str, threshold: float) -> float:
         return threshold_as_stored(threshold, single_precision=scores_of(name) in self.flows.single_precision)

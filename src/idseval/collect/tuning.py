@@ -61,8 +61,7 @@ class Tuning:
         planner = Planner(table, columns.id)
         planner.add_truth(truth, None if table.derived else table.get(columns.category))
         planner.add_detectors([], _tuned_scores(evaluated, rules), [])
-        is_priced = any(rule.kind == "cost" for rule in rules.values())
-        planner.add_amounts(options.uncertainty.weight, options.cost.columns if is_priced else {})
+        planner.add_amounts(options.uncertainty.weight, _price_columns(rules, options))
         cluster = (options.uncertainty.cluster or "").partition(":")[0]
         if any(rule.kind == "fpr.high" for rule in rules.values()) and (not cluster or table.get(cluster)):
             plan_units(planner, [table], options, None)
@@ -83,7 +82,7 @@ class Tuning:
     def thresholds(self, engine: Engine) -> dict[str, Threshold]:
         options = self.options
         meaning = Meaning() if self._table.derived else replace(options.meaning, may_lack_attacks=True)
-        is_priced = bool(options.cost.columns) and any(rule.kind == "cost" for rule in self.rules.values())
+        is_priced = bool(_price_columns(self.rules, options))
         policy = RowPolicy(options.columns.missing, options.cost.outcomes if is_priced else None)
         flows = align_tables(self.plan, meaning, policy, engine)
         flows.scheme.attack_mask("a score")
@@ -96,6 +95,11 @@ class Tuning:
             rule = replace(asked.under(pricing.prices, options.network), lowest=asked.limits_false_alarms)
             thresholds[name] = Threshold(ranker.choose(name, rule, by_row_prices=is_priced), rule)
         return thresholds
+
+
+def _price_columns(rules: Mapping[str, ThresholdRule], options: Options) -> Mapping[str, str]:
+    """Only a threshold for cost needs the rows' own prices."""
+    return options.cost.columns if any(rule.kind == "cost" for rule in rules.values()) else {}
 
 
 def _tuned_scores(evaluated: Plan, rules: Mapping[str, ThresholdRule]) -> list[Named]:

@@ -133,8 +133,9 @@ def class_prior(
     up to a large one.
     """
     classes, by_error = cells.shape[0], _by_error(cells)
-    sizes = typical_sizes(by_error)
-    if rival is not None:
+    if rival is None:
+        sizes = typical_sizes(by_error)
+    else:
         both = by_error, _by_error(rival)
         sizes = pooled_sizes(
             np.array([typical_sizes(it, PAIRED_SKEW) for it in both]), np.array([it.dense() for it in both])

@@ -141,6 +141,15 @@ class Resampled:
     swapped: tuple[Any, Any] | None = None
     """The tallies, had each unit's outputs gone to either detector at the toss of a coin."""
 
+    def converted(self, convert: Callable[[Any], Any]) -> "Resampled":
+        """With a step that several formulas share done once."""
+
+        def both(pair: tuple[Any, Any]) -> tuple[Any, Any]:
+            return convert(pair[0]), convert(pair[1])
+
+        swapped = None if self.swapped is None else both(self.swapped)
+        return Resampled(both(self.observed), list(map(both, self.draws)), self.method, swapped)
+
     def difference(self, formula: Callable[[Any], Any]) -> Difference:
         first, second = (float(np.squeeze(formula(tally))) for tally in self.observed)
         one_way, other_way = (formula(a) - formula(b) for a, b in (self.draws[0], self.draws[-1]))

@@ -24,6 +24,7 @@ from idseval.align.batch import (
 from idseval.align.flows import Flows
 from idseval.align.recode import Groups
 from idseval.engine.base import Engine
+from idseval.read.durations import SECOND
 from idseval.tally.cells import sum_by
 from idseval.typedefs import UNSCORED, Array
 
@@ -31,7 +32,6 @@ _CODES = HOST_CODES
 CELL_SIDE = 1 << 10
 """The code of a host within a span of time is a place in a square with this side."""
 _MOST_POOLS = 2_000
-_SECOND = 1_000_000
 _SPAN_SECONDS = (7 * 86_400, 86_400, 21_600, 3_600, 600, 120, 30, 5, 1)
 
 
@@ -157,7 +157,7 @@ class Strata:
         ]
         by_length = zip(*self.engine.map(_first_spans, jobs, "Looking for independent units"), strict=True)
         filled = [min(spans, len(np.unique(np.concatenate(parts)))) for parts in by_length]
-        return _SPAN_SECONDS[filled.index(max(filled))] * _SECOND if max(filled) > 1 else 0
+        return _SPAN_SECONDS[filled.index(max(filled))] * SECOND if max(filled) > 1 else 0
 
     def clustered(self, chosen: Mapping[Stratum, tuple[Partition, Array]]) -> Flows:
         """The flows with clusters, given some strata's partitions and the codes that occur in them. Strata with the
@@ -179,7 +179,7 @@ class Strata:
 
 def _is_in(stratum: Stratum, batch: Batch, attacks: int) -> Array:
     """Where no label is known to be benign, all rows count as attacks."""
-    is_attack = batch.get(IS_ATTACK, np.ones(len(batch.truth), bool))
+    is_attack = batch.is_attack if IS_ATTACK in batch else np.ones(len(batch.truth), bool)
     is_named = batch.get(ATTACK_ID, attacks) < attacks
     rows: Array = (
         ~is_attack if stratum == Stratum.BENIGN else is_attack & (is_named == (stratum == Stratum.NAMED_ATTACKS))
@@ -208,7 +208,7 @@ def _first_spans(batch: Batch, stratum: Stratum, attacks: int, spans: int) -> li
     """For each usual length, the first few spans that hold a flow."""
     starts = np.sort(batch[START][_is_in(stratum, batch, attacks) & (batch[START] > 0)])
     firsts = []
-    for length in (seconds * _SECOND for seconds in _SPAN_SECONDS):
+    for length in (seconds * SECOND for seconds in _SPAN_SECONDS):
         filled: list[int] = []
         row = 0
         while row < len(starts) and len(filled) < spans:
